@@ -18,6 +18,7 @@ QUIET_VARIABLES = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     # In its default mode litellm would bring the keys back from a .env file.
     "LITELLM_MODE": "PRODUCTION",
+    "ORT_DISABLE_TELEMETRY": "1",
 }
 
 settings.register_profile(
