@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from curation.changes import Change
+from curation.changes import Add, Change, Gather, Link, MergeEntities, RenameTerm, Repoint, Retire
 from curation.memory import Snapshot
 from protocols.errors import MeshError
 from protocols.model import Json, Model
@@ -54,4 +54,38 @@ class Store(Protocol):
     def revert(self, stamp: Stamp, edit: Edit) -> None:
         """Restore the before-image, keeping others' later writes. Repeatable, like `commit`."""
 
+    def holds(self, stamp: Stamp, edit: Edit) -> bool:
+        """Whether a committed edit still stands. A file's owner can overwrite one."""
+
     def close(self) -> None: ...
+
+
+def check_sense(change: Change) -> None:
+    """Refuse a change that no memory should take, whoever asks for it."""
+    tenants: set[str] = set()
+    fault = None
+    match change:
+        case Retire(retired=retired, survivor=survivor):
+            tenants = {s.tenant for s in (*retired, survivor) if s}
+            if survivor and any(s.id == survivor.id for s in retired):
+                fault = "retire the statement that is to survive"
+        case MergeEntities(retired=one, survivor=other) | Link(source=one, target=other):
+            tenants = {one.tenant, other.tenant}
+            if one.id == other.id:
+                fault = f"join {one.name!r} to itself"
+        case RenameTerm(old=old, new=new) if old == new or not new.strip():
+            fault = f"rename {old!r} to {new!r}"
+        case Repoint(old=was, new=mended) if was == mended:
+            fault = "repoint a relation to where it points"
+        case Gather(topic=topic, members=members):
+            tenants = {member.tenant for member in members}
+            if not (topic.strip() and members):
+                fault = "make a topic without a name or members"
+        case Add(statement=statement, sources=sources):
+            tenants = {s.tenant for s in (statement, *sources)}
+            if not (statement.subject.strip() and statement.text.strip()):
+                fault = "add a statement without a subject or text"
+    if len(tenants) > 1:
+        fault = f"mix the tenants {sorted(tenants)}"
+    if fault:
+        raise MeshError(f"A change cannot {fault}.")

@@ -1,0 +1,75 @@
+"""Reads and replaces a file whose owner takes no lock."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from protocols.errors import BadInput, MeshError
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise BadInput(f"Cannot read the memory {path}: it is not a file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot read the memory {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[int]:
+    """Keep our other processes out, and yield the descriptor of the file's folder.
+
+    The lock is on the folder because replacing the file would drop a lock on the file. It leaves
+    nothing behind, and ends with the process that held it.
+    """
+    try:
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield folder
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise MeshError(f"Cannot write the memory {path}: {error.strerror}.") from None
+
+
+def replace_if_unchanged(path: Path, folder: int, old: bytes, new: bytes) -> bool:
+    """Swap `old` for `new` in one step. Returns False if the file no longer holds `old`."""
+    status = path.stat()
+    # Renaming over a file needs no permission on the file, so its protection is honoured here.
+    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise BadInput(f"Cannot write the memory {path}: it is read-only.")
+    spare = path.with_name(f".{path.name[:100]}.mesh-tmp")
+    spare.unlink(missing_ok=True)  # Left by a process that was killed.
+    try:
+        with os.fdopen(os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(new)
+            file.flush()
+            _copy_ownership(file.fileno(), status)
+            os.fsync(file.fileno())
+        # The slow work is done, so only the last `stat` and the rename are open to a race.
+        checked = _version(path)
+        if path.read_bytes() != old or _version(path) != checked:
+            return False
+        spare.replace(path)
+    finally:
+        spare.unlink(missing_ok=True)
+    with suppress(OSError):  # Some file systems cannot sync a folder, and the write is made.
+        os.fsync(folder)
+    return True
+
+
+def _copy_ownership(descriptor: int, status: os.stat_result) -> None:
+    made = os.fstat(descriptor)
+    if (made.st_uid, made.st_gid) != (status.st_uid, status.st_gid):
+        os.fchown(descriptor, status.st_uid, status.st_gid)
+    os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+
+
+def _version(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
