@@ -1,0 +1,3 @@
+"""What to decide about a memory, and carrying it out."""
+
+__all__: list[str] = []

@@ -1,0 +1,38 @@
+"""What a juror is: something that can vote on a motion, and perhaps argue and draft."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from meetings.chain import Event
+from protocols.events import FailBallot, Join, Propose, Speak
+from protocols.minutes import Vote
+from protocols.motions import Brief
+from protocols.state import MeetingState, Standing
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """All that a juror knows of a meeting, which is only what any viewer may see."""
+
+    meeting_id: str
+    state: MeetingState
+    speeches: tuple[Event, ...]
+
+
+class Juror(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def seat(self) -> Join:
+        """What it declares on joining. With `can_argue`, it is an `Advocate` as well."""
+
+    async def ballot(self, scene: Scene, standing: Standing) -> Vote | FailBallot:
+        """Called for all of a round's motions at once. The juror limits its own concurrency."""
+
+
+class Advocate(Juror, Protocol):
+    async def argue(self, scene: Scene, standing: Standing | None) -> Speak | None:
+        """A speech in a split motion's thread, or on the agenda if there is no motion."""
+
+    async def draft(self, scene: Scene, brief: Brief) -> Propose | None: ...

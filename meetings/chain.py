@@ -1,0 +1,80 @@
+"""An event in its envelope, and the hash that chains it to the one before."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from protocols.events import Body, parse_body
+from protocols.model import Json
+
+GENESIS = "0" * 64
+
+_encoder = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def canonical(value: object) -> str:
+    """Sorted, compact, ASCII-only JSON: the form that is hashed and stored."""
+    return _encoder.encode(value)
+
+
+def stamp(at: datetime) -> str:
+    """A time as stored. The width is fixed, so these sort as text."""
+    return at.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def utcnow() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    meeting_id: str
+    seq: int
+    type: str
+    at: str
+    actor: str | None
+    data: Json
+    prev: str
+    hash: str
+
+    @classmethod
+    def link(
+        cls, meeting_id: str, seq: int, body: Body, at: str, actor: str | None, prev: str
+    ) -> "Event":
+        data = body.to_json()
+        digest = _digest(meeting_id, seq, body.type, at, actor, data, prev)
+        return cls(meeting_id, seq, body.type, at, actor, data, prev, digest)
+
+    @property
+    def time(self) -> datetime:
+        return datetime.fromisoformat(self.at)
+
+    @property
+    def body(self) -> Body:
+        return parse_body(self.type, self.data)
+
+    def intact(self) -> bool:
+        fields = (self.meeting_id, self.seq, self.type, self.at, self.actor, self.data, self.prev)
+        return _digest(*fields) == self.hash
+
+    def to_json(self) -> Json:
+        return {
+            "meetingId": self.meeting_id,
+            "seq": self.seq,
+            "type": self.type,
+            "at": self.at,
+            "actor": self.actor,
+            "data": self.data,
+            "prev": self.prev,
+            "hash": self.hash,
+        }
+
+    @classmethod
+    def from_json(cls, document: Json) -> "Event":
+        keys = ("meetingId", "seq", "type", "at", "actor", "data", "prev", "hash")
+        return cls(*(document[key] for key in keys))
+
+
+def _digest(*fields: object) -> str:
+    return hashlib.sha256(canonical(fields).encode()).hexdigest()

@@ -1,0 +1,230 @@
+"""The clerk: every command goes through the rules, into the ledger, and then onto the bus."""
+
+import asyncio
+import hashlib
+import json
+import secrets
+from collections.abc import AsyncGenerator, Callable, Sequence
+from datetime import datetime
+
+from sqlalchemy import Executable, delete, insert, update
+from sqlmodel import col, select
+
+from meetings.bus import Bus
+from meetings.chain import GENESIS, Event, stamp, utcnow
+from meetings.ledger import MEETINGS, SEALED, Conflict, Entry, Ledger
+from meetings.mirror import Mirror, Mirrors
+from meetings.notary import Notary
+from meetings.tables import SealRow, table
+from protocols import events as e
+from protocols.errors import MeshError, Refusal
+from protocols.fold import begin
+from protocols.minutes import Command, Minutes
+from protocols.model import Json
+from protocols.spec import MeetingSpec
+from protocols.state import MeetingState
+
+
+def new_meeting_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Clerk:
+    """Any number of clerks may share a ledger: the (meeting, seq) key settles their races."""
+
+    def __init__(
+        self, ledger: Ledger, bus: Bus, notary: Notary, clock: Callable[[], datetime] = utcnow
+    ) -> None:
+        self.ledger = ledger
+        self.bus = bus
+        self.notary = notary
+        self.clock = clock
+        self._mirrors = Mirrors(ledger, bus)
+
+    async def close(self) -> None:
+        await self._mirrors.close()
+
+    async def convene(
+        self,
+        spec: MeetingSpec,
+        *,
+        convener: str | None = None,
+        plan: Json | None = None,
+        origin: str = "service",
+        meeting_id: str | None = None,
+        writes: Sequence[Executable] = (),
+    ) -> str:
+        """Create a meeting, with `writes` in the same transaction. A taken id is a Conflict."""
+        meeting_id = meeting_id or new_meeting_id()
+        now = self.clock()
+        charter = e.Convene(
+            spec=spec, seed=secrets.randbits(32), convener=convener, plan=plan or {}
+        )
+        minutes = Minutes(begin(charter, now), now, [(charter, None)])
+        minutes.advance()
+        row = insert(MEETINGS).values(
+            id=meeting_id,
+            title=spec.title.replace("\0", ""),
+            memory=spec.memory,
+            jurors=json.dumps(spec.invited_participants, ensure_ascii=False),
+            origin=origin,
+            created_at=stamp(now),
+            starts_at=stamp(minutes.state.starts_at),
+            closed=False,
+        )
+        mirror = self._mirrors.slot(meeting_id)
+        async with mirror.lock:
+            if mirror.seq:
+                raise Conflict
+            entry = _entry(mirror, minutes)
+            entry.writes += [row, *writes]
+            await self._commit(mirror, minutes, entry)
+        return meeting_id
+
+    async def submit(
+        self, meeting_id: str, actor: str | None, *commands: Command, key: str | None = None
+    ) -> Event | None:
+        """Record the commands together, or raise Refusal. `actor` is None for the driver.
+
+        Returns the first command's event, or None if it changed nothing. A retry with the same
+        `key` returns the same event. With no command, only what is overdue is recorded.
+        """
+        mirror = await self._mirrors.get(meeting_id)
+        if key is not None:
+            key = hashlib.sha256(json.dumps([actor, key]).encode()).hexdigest()
+        async with mirror.lock:
+            while True:
+                if key and (earlier := await self.ledger.keyed(meeting_id, key)):
+                    return earlier
+                try:
+                    event = await self._attempt(mirror, actor, commands, key)
+                except Conflict:
+                    if not await self._mirrors.catch_up(mirror):
+                        raise
+                except Refusal:
+                    # Another process may have moved the meeting on since this one last looked.
+                    if not await self._mirrors.catch_up(mirror):
+                        raise
+                else:
+                    if event or not await self._mirrors.catch_up(mirror):
+                        return event
+
+    async def extend(
+        self,
+        meeting_id: str,
+        actor: str | None,
+        *notes: e.Note,
+        writes: Sequence[Executable] = (),
+    ) -> None:
+        """Add to a meeting that has ended, under a newly signed head, all in one transaction."""
+        mirror = await self._mirrors.get(meeting_id)
+        async with mirror.lock:
+            await self._mirrors.catch_up(mirror)
+            if not mirror.state.outcome:
+                raise Refusal("meeting-open", f"Meeting {meeting_id} has not ended yet")
+            while True:
+                minutes = self._minutes(mirror)
+                for note in notes:
+                    minutes.take(note, actor)
+                entry = _entry(mirror, minutes)
+                unsigned = await self._unsigned(mirror) + entry.events
+                seal = await asyncio.to_thread(self.notary.seal, unsigned)
+                entry.writes += [*writes, insert(table(SealRow)).values(seal.model_dump())]
+                try:
+                    return await self._commit(mirror, minutes, entry)
+                except Conflict:
+                    if not await self._mirrors.catch_up(mirror):
+                        raise
+
+    async def state(self, meeting_id: str, *, fresh: bool = True) -> MeetingState:
+        """A snapshot that will not change. Unless `fresh`, it may lag behind other processes."""
+        return (await self._mirrors.get(meeting_id, fresh=fresh)).state
+
+    async def wait(self, meeting_id: str, after: int, seconds: float | None = None) -> MeetingState:
+        """The state once it is past event `after`, or as it stands when the time is up."""
+        mirror = await self._mirrors.get(meeting_id)
+        await self._mirrors.wait(mirror, after, seconds)
+        return mirror.state
+
+    async def events(self, meeting_id: str, after: int = 0, limit: int = 500) -> list[Event]:
+        """A page of events, no further than the last state seen."""
+        return await self._mirrors.events(await self._mirrors.get(meeting_id), after, limit)
+
+    def follow(self, meeting_id: str, after: int = 0) -> AsyncGenerator[Event]:
+        """Every event past `after`, once and in order, without end: a record can always grow."""
+        return self._mirrors.follow(meeting_id, after)
+
+    def _minutes(self, mirror: Mirror) -> Minutes:
+        # Another machine's clock may be ahead, and a chain's times never run backwards.
+        return Minutes(mirror.state, max(self.clock(), mirror.recent[-1].time))
+
+    async def _attempt(
+        self, mirror: Mirror, actor: str | None, commands: Sequence[Command], key: str | None
+    ) -> Event | None:
+        minutes = self._minutes(mirror)
+        if not (commands and isinstance(commands[0], e.Resume)):
+            minutes.advance()
+            await self._reveal(mirror, minutes)
+            if minutes.entries:
+                # What was overdue stands, even if the command that follows is refused.
+                await self._commit(mirror, minutes, _entry(mirror, minutes))
+                minutes = Minutes(mirror.state, minutes.now)
+        for command in commands:
+            if isinstance(command, e.Note) and minutes.state.outcome:
+                raise Refusal("meeting-over", f"The meeting has ended ({minutes.state.outcome})")
+            minutes.take(command, actor, secrets.token_hex(16))
+            await self._reveal(mirror, minutes)
+        if not minutes.entries:
+            return None
+        entry = _entry(mirror, minutes)
+        if key:
+            entry.keys[entry.events[0].seq] = key
+        await self._commit(mirror, minutes, entry)
+        return entry.events[0]
+
+    async def _reveal(self, mirror: Mirror, minutes: Minutes) -> None:
+        if minutes.reveal_due:
+            minutes.reveal(await self.ledger.sealed(mirror.meeting_id))
+
+    async def _commit(self, mirror: Mirror, minutes: Minutes, entry: Entry) -> None:
+        await self.ledger.append(entry)
+        mirror.adopt(minutes.state, entry.events)
+        self.bus.publish(entry.events)
+
+    async def _unsigned(self, mirror: Mirror) -> list[Event]:
+        seals = select(SealRow).where(SealRow.meeting_id == mirror.meeting_id)
+        last = await self.ledger.find(seals.order_by(col(SealRow.seq).desc()).limit(1))
+        signed, digest = (last[0].seq, last[0].hash) if last else (0, GENESIS)
+        if signed > mirror.seq and await self._mirrors.catch_up(mirror):
+            return []  # Another clerk has just signed, so the caller's commit will conflict.
+        events = await self._mirrors.events(mirror, signed, mirror.seq)
+        if signed > mirror.seq or (events[0].prev if events else mirror.recent[-1].hash) != digest:
+            raise MeshError(
+                f"The record of meeting {mirror.meeting_id} has changed since it was signed, so "
+                f"nothing is added to it. `mesh audit verify {mirror.meeting_id}` says where."
+            )
+        return events
+
+
+def _entry(mirror: Mirror, minutes: Minutes) -> Entry:
+    meeting_id, at = mirror.meeting_id, stamp(minutes.now)
+    prev = mirror.recent[-1].hash if mirror.recent else GENESIS
+    entry = Entry([])
+    revealed = False
+    for seq, (body, actor) in enumerate(minutes.entries, mirror.seq + 1):
+        entry.events.append(event := Event.link(meeting_id, seq, body, at, actor, prev))
+        prev = event.hash
+        revealed |= isinstance(body, e.Reveal)
+        if isinstance(body, e.MeetingEnded):
+            ended = update(MEETINGS).values(outcome=body.outcome, ended_at=at)
+            entry.writes.append(ended.where(MEETINGS.c.id == meeting_id))
+    if revealed:
+        entry.writes.append(delete(SEALED).where(SEALED.c.meeting_id == meeting_id))
+    for (motion_id, round_, juror), sealed in minutes.sealed.items():
+        if minutes.state.motions[motion_id].rounds < round_:
+            filed = {"motion_id": motion_id, "round": round_, "juror": juror}
+            body_json = json.dumps(sealed.to_json())
+            entry.writes.append(
+                insert(SEALED).values(meeting_id=meeting_id, body=body_json, **filed)
+            )
+    return entry

@@ -1,0 +1,121 @@
+"""Leases: which process drives a meeting, or has a memory to itself."""
+
+import asyncio
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+import psutil
+from sqlalchemy import delete, exc, insert, update
+from sqlmodel import select
+
+from meetings.chain import stamp, utcnow
+from meetings.ledger import Ledger
+from meetings.tables import LeaseRow, table
+from protocols.errors import MeshError, Unavailable
+
+LEASE_SECONDS = 30.0
+
+_LEASES = table(LeaseRow)
+
+
+class Busy(MeshError):
+    """Another live process, or another task of this one, holds the lease."""
+
+
+@asynccontextmanager
+async def lease(ledger: Ledger, name: str, seconds: float = LEASE_SECONDS) -> AsyncIterator[None]:
+    """Hold `name` for the block, or raise Busy. If the lease is lost, the block is stopped."""
+    holder = secrets.token_hex(8)
+    await _acquire(ledger, name, holder, seconds)
+    ours = (_LEASES.c.name == name, _LEASES.c.holder == holder)
+    stop = asyncio.timeout(None)
+
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(seconds / 4)
+            renewal = update(_LEASES).where(*ours).values(expires_at=_expiry(seconds))
+            with suppress(Unavailable):
+                if not await ledger.execute(renewal):
+                    return stop.reschedule(0)
+
+    renewer = asyncio.create_task(renew())
+    try:
+        async with stop:
+            yield
+    except TimeoutError:
+        if not stop.expired():
+            raise
+        raise Busy(f"Another process has taken over {name}.") from None
+    finally:
+        renewer.cancel()
+        _held.discard(holder)
+        with suppress(Unavailable):
+            await ledger.execute(delete(_LEASES).where(*ours))
+
+
+async def is_held(ledger: Ledger, name: str) -> bool:
+    rows = await ledger.find(select(LeaseRow).where(LeaseRow.name == name))
+    return any(map(_alive, rows))
+
+
+# This process's own holders. A row of ours that is not here outlived a failed release.
+_held: set[str] = set()
+
+
+async def _acquire(ledger: Ledger, name: str, holder: str, seconds: float) -> None:
+    values = {
+        "holder": holder,
+        "machine": _machine(),
+        "pid": os.getpid(),
+        "started": psutil.Process().create_time(),
+        "expires_at": _expiry(seconds),
+    }
+    rows = await ledger.find(select(LeaseRow).where(LeaseRow.name == name))
+    if rows and _alive(rows[0]):
+        host = rows[0].machine.partition(" ")[0]
+        raise Busy(f"The {name} is in use by process {rows[0].pid} on {host}. Try again later.")
+    _held.add(holder)
+    won = False
+    try:
+        if rows:
+            theirs = (_LEASES.c.name == name, _LEASES.c.holder == rows[0].holder)
+            won = bool(await ledger.execute(update(_LEASES).where(*theirs).values(values)))
+        else:
+            with suppress(exc.IntegrityError):
+                await ledger.execute(insert(_LEASES).values(name=name, **values))
+                won = True
+    finally:
+        if not won:
+            _held.discard(holder)
+    if not won:
+        raise Busy(f"The {name} has just been taken by another process. Try again later.")
+
+
+def _alive(row: LeaseRow) -> bool:
+    if row.machine != _machine():
+        return row.expires_at > stamp(utcnow())
+    if row.pid == os.getpid():
+        return row.holder in _held
+    try:
+        process = psutil.Process(row.pid)
+        same = abs(process.create_time() - row.started) < 2
+        return same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+    except psutil.AccessDenied:
+        return row.expires_at > stamp(utcnow())
+
+
+def _expiry(seconds: float) -> str:
+    return stamp(utcnow() + timedelta(seconds=seconds))
+
+
+def _machine() -> str:
+    """Where a process id means what it means here. Containers can share a host name."""
+    namespace = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()} {namespace.stat().st_ino if namespace.exists() else ''}"

@@ -1,0 +1,187 @@
+"""This process's copy of each meeting in use, kept level with the ledger for its followers."""
+
+import asyncio
+import logging
+from collections import OrderedDict, deque
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
+from itertools import islice
+from weakref import WeakValueDictionary
+
+from meetings.bus import Bus
+from meetings.chain import GENESIS, Event
+from meetings.ledger import Ledger
+from protocols.errors import MeshError, NotFound, Unavailable
+from protocols.events import Convene
+from protocols.fold import begin, fold
+from protocols.state import MeetingState
+
+log = logging.getLogger(__name__)
+
+_RECENT_EVENTS = 128
+_IDLE_MEETINGS = 32
+_PAGE = 500
+
+
+class Mirror:
+    """One meeting: its committed state, its latest events, and whoever waits for more."""
+
+    def __init__(self, meeting_id: str) -> None:
+        self.meeting_id = meeting_id
+        self.lock = asyncio.Lock()
+        self.recent: deque[Event] = deque(maxlen=_RECENT_EVENTS)
+        self.waiters: set[asyncio.Future[None]] = set()
+        self._state: MeetingState | None = None
+
+    @property
+    def seq(self) -> int:
+        return self._state.seq if self._state else 0
+
+    @property
+    def state(self) -> MeetingState:
+        if self._state is None:
+            raise NotFound(f"There is no meeting {self.meeting_id!r}.")
+        return self._state
+
+    def adopt(self, state: MeetingState, events: Sequence[Event]) -> None:
+        self._state = state
+        self.recent.extend(events)
+        for waiter in self.waiters:
+            _wake(waiter)
+
+    def absorb(self, events: Sequence[Event]) -> None:
+        """Fold events read from the ledger, checking their chain."""
+        state = self._state.fork() if self._state else None
+        prev = self.recent[-1].hash if self.recent else GENESIS
+        for event in events:
+            body = event.body if event.prev == prev and event.intact() else None
+            if state is None and isinstance(body, Convene):
+                state = begin(body, event.time)
+            elif state and body:
+                fold(state, body, event.actor, event.time)
+            else:
+                raise MeshError(
+                    f"The record of meeting {self.meeting_id} is damaged at event {event.seq}. "
+                    f"`mesh audit verify {self.meeting_id}` says how."
+                )
+            prev = event.hash
+        if state and events:
+            self.adopt(state, events)
+
+
+def _wake(waiter: asyncio.Future[None]) -> None:
+    if not waiter.done():
+        waiter.set_result(None)
+
+
+class Mirrors:
+    """Followers pull from here at their own pace, so a slow one holds up nobody."""
+
+    def __init__(self, ledger: Ledger, bus: Bus) -> None:
+        self._ledger = ledger
+        self._bus = bus
+        self._in_use: WeakValueDictionary[str, Mirror] = WeakValueDictionary()
+        self._idle: OrderedDict[str, Mirror] = OrderedDict()
+        self._news = asyncio.Event()
+        self._poller: asyncio.Task[None] | None = None
+        bus.listen(self._heard)
+
+    def slot(self, meeting_id: str) -> Mirror:
+        mirror = self._in_use.get(meeting_id)
+        if mirror is None:
+            mirror = self._in_use[meeting_id] = Mirror(meeting_id)
+        self._idle[meeting_id] = mirror
+        self._idle.move_to_end(meeting_id)
+        if len(self._idle) > _IDLE_MEETINGS:
+            self._idle.popitem(last=False)
+        return mirror
+
+    async def get(self, meeting_id: str, *, fresh: bool = False) -> Mirror:
+        if not meeting_id.isprintable():
+            raise NotFound(f"There is no meeting {meeting_id!r}.")
+        mirror = self.slot(meeting_id)
+        if fresh or not mirror.seq:
+            async with mirror.lock:
+                await self.catch_up(mirror)
+        if not mirror.seq:
+            raise NotFound(f"There is no meeting {meeting_id!r}.")
+        return mirror
+
+    async def catch_up(self, mirror: Mirror) -> bool:
+        """Read what other processes have added. The caller holds the mirror's lock."""
+        found = False
+        while events := await self._ledger.events(mirror.meeting_id, mirror.seq, _PAGE):
+            mirror.absorb(events)
+            found = True
+            if len(events) < _PAGE:
+                break
+        return found
+
+    async def wait(self, mirror: Mirror, after: int, seconds: float | None = None) -> None:
+        """Return when the meeting has an event past `after`, or when the time is up."""
+        if mirror.seq > after:
+            return
+        if self._poller is None or self._poller.done():
+            self._poller = asyncio.create_task(self._poll())
+        loop = asyncio.get_running_loop()
+        waiter = loop.create_future()
+        timer = None if seconds is None else loop.call_later(seconds, _wake, waiter)
+        mirror.waiters.add(waiter)
+        try:
+            await waiter
+        finally:
+            mirror.waiters.discard(waiter)
+            if timer:
+                timer.cancel()
+
+    async def events(self, mirror: Mirror, after: int, limit: int = _PAGE) -> list[Event]:
+        if after >= mirror.seq:
+            return []
+        start = after + 1 - mirror.recent[0].seq
+        if start >= 0:
+            return list(islice(mirror.recent, start, start + limit))
+        return await self._ledger.events(mirror.meeting_id, after, min(limit, mirror.seq - after))
+
+    async def follow(self, meeting_id: str, after: int) -> AsyncGenerator[Event]:
+        mirror = await self.get(meeting_id, fresh=True)
+        while True:
+            await self.wait(mirror, after)
+            for event in await self.events(mirror, after):
+                yield event
+                after = event.seq
+
+    async def close(self) -> None:
+        if self._poller:
+            self._poller.cancel()
+            await asyncio.wait([self._poller])
+
+    def _heard(self, events: Sequence[Event]) -> None:
+        mirror = self._in_use.get(events[-1].meeting_id)
+        if mirror and mirror.seq < events[-1].seq:
+            self._news.set()
+
+    async def _poll(self) -> None:
+        """One query serves every follower in the process, however many there are."""
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._bus.poll_seconds):
+                    await self._news.wait()
+            self._news.clear()
+            try:
+                await self._level()
+            except Unavailable as error:
+                log.debug("followers wait for the ledger: %s", error)
+
+    async def _level(self) -> None:
+        watched = {key: mirror for key, mirror in self._in_use.items() if mirror.waiters}
+        if not watched:
+            return
+        for meeting_id, head in (await self._ledger.heads(list(watched))).items():
+            mirror = watched[meeting_id]
+            if head > mirror.seq:
+                async with mirror.lock:
+                    try:
+                        if head > mirror.seq:
+                            await self.catch_up(mirror)
+                    except MeshError as error:
+                        log.warning("%s", error)

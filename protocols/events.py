@@ -1,0 +1,223 @@
+"""Everything that can stand in a meeting's chain.
+
+An `Act` is a command: once the rules admit it, it is recorded as it is. A `Step` follows by rule
+alone. A `Note` leaves the order of business alone; higher packages subclass it for their events.
+"""
+
+from datetime import datetime
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from protocols.limits import Name, OptionalText, Text
+from protocols.model import Json, Model
+from protocols.motions import Brief, Failure, Motion, SealedBallot, Tally
+from protocols.spec import MeetingSpec
+
+Outcome = Literal["completed", "no_quorum", "budget", "timeout", "cancelled"]
+BallotStage = Literal["first", "final", "gate"]
+
+_BODIES: dict[str, type["Body"]] = {}
+
+
+class Body(Model):
+    type: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "type" in cls.__dict__:
+            _BODIES[cls.type] = cls
+
+
+class Act(Body):
+    """A seated or invited juror's command."""
+
+
+class Order(Act):
+    """A command of the clerk or the meeting's driver, which no juror can give."""
+
+
+class Step(Body):
+    pass
+
+
+class Note(Body):
+    pass
+
+
+def parse_body(type_: str, data: Json) -> Body:
+    """A type that nobody has registered is a note, which the rules pass over."""
+    body = _BODIES.get(type_)
+    return body.model_validate(data) if body else Note()
+
+
+class Call(Model):
+    """One request to a model."""
+
+    model: Name
+    prompt_hash: str = Field(default="", max_length=128)
+    tokens: int = Field(default=0, ge=0)
+    usd: float = Field(default=0, ge=0)
+    seconds: float = Field(default=0, ge=0)
+
+
+class Paid(Model):
+    """Carries the model calls behind an event, so that work and its cost are recorded together."""
+
+    calls: tuple[Call, ...] = ()
+
+
+class Convene(Order):
+    type = "meeting_created"
+    spec: MeetingSpec
+    seed: int
+    """Shuffles aliases and statements in prompts."""
+    convener: str | None = None
+    plan: Json = {}
+    """Whatever the driver needs to carry on after a restart. It holds no secret."""
+
+
+class Join(Act):
+    type = "joined"
+    model: Name | None = None
+    family: Name = "unknown"
+    can_argue: bool = True
+
+
+class Ready(Act):
+    type = "ready"
+
+
+class Leave(Act):
+    """The seat stays in the count, so leaving never lowers the bar."""
+
+    type = "left"
+    reason: Text
+
+
+class Speak(Act, Paid):
+    type = "spoke"
+    content: Text
+    topic: str | None = None
+    motion_id: str | None = None
+    reply_to: int | None = None
+    """The `seq` of the speech that this one answers."""
+
+
+class Propose(Act, Paid):
+    type = "motion_proposed"
+    motion: Motion
+
+
+class Cast(Act, Paid):
+    type = "ballot_cast"
+    motion_id: str
+    round: int
+    commitment: str
+
+
+class FailBallot(Act, Paid):
+    """It is public at once, so `detail` must not quote the model's reply."""
+
+    type = "ballot_failed"
+    motion_id: str
+    round: int = 0
+    failure: Failure
+    detail: OptionalText = ""
+
+
+class Lodge(Order):
+    type = "motion_lodged"
+    motion: Motion
+
+
+class CloseDocket(Order):
+    type = "docket_closed"
+    briefs: tuple[Brief, ...] = ()
+
+
+class Reveal(Order):
+    type = "ballots_revealed"
+    motion_id: str
+    round: int
+    ballots: tuple[SealedBallot, ...]
+
+
+class CloseDebate(Order):
+    type = "debate_closed"
+    reason: str
+
+
+class Resume(Order):
+    """Every running deadline starts again, so that downtime counts against nobody."""
+
+    type = "meeting_resumed"
+
+
+class Adjourn(Order):
+    type = "meeting_adjourned"
+    outcome: Literal["budget", "timeout", "cancelled"]
+    reason: str
+
+
+class PhaseStarted(Step):
+    type = "phase_started"
+    index: int
+    name: str
+    attempt: int
+    seats: tuple[str, ...]
+    deadline: datetime
+
+
+class FloorGiven(Step):
+    type = "floor_given"
+    speaker: str
+    deadline: datetime
+
+
+class TurnMissed(Step):
+    type = "turn_missed"
+    speaker: str
+
+
+class GateRaised(Step):
+    type = "gate_raised"
+    motion: Motion
+
+
+class BallotsOpened(Step):
+    type = "ballots_opened"
+    stage: BallotStage
+    motion_ids: tuple[str, ...]
+    after_debate: bool
+    deadline: datetime
+
+
+class BallotsClosed(Step):
+    type = "ballots_closed"
+    missing: int
+
+
+class MotionSplit(Step):
+    type = "motion_split"
+    motion_id: str
+    tally: Tally
+
+
+class MotionDecided(Step):
+    type = "motion_decided"
+    motion_id: str
+    tally: Tally
+
+
+class MeetingEnded(Step):
+    type = "meeting_ended"
+    outcome: Outcome
+    reason: str
+
+
+class Spent(Note, Paid):
+    """Model calls that led to no speech or ballot."""
+
+    type = "calls_spent"
+    detail: str = ""

@@ -1,0 +1,78 @@
+"""Motions, the ballots cast on them, and what the count came to."""
+
+import hashlib
+import json
+from typing import Literal
+
+from protocols.model import Json, Model
+
+Failure = Literal["timeout", "invalid", "refused", "error", "budget", "abstained"]
+
+YES_NO = ("yes", "no")
+
+
+class Settlement(Model):
+    """A verdict that needs no ballots, such as identical text or an earlier jury's decision."""
+
+    verdict: str
+    removes: str | None = None
+    basis: str
+    precedent: str | None = None
+
+
+class Motion(Model):
+    id: str = ""
+    """Given by the rules: m1, m2 and so on."""
+    question: str
+    options: tuple[str, ...] = YES_NO
+    kind: str = "general"
+    topic: str | None = None
+    removals: dict[str, tuple[str, ...]] = {}
+    """For each option that removes something, the things of which it would remove any one."""
+    unanimous: bool = False
+    """Removal takes every seat, whatever the meeting's settings."""
+    exhibit: Json = {}
+    """What the motion is about. Its form belongs to the kind."""
+    settled: Settlement | None = None
+
+
+class Brief(Model):
+    """A call for one juror to draft a motion, which then takes this kind and exhibit."""
+
+    topic: str
+    instruction: str = ""
+    kind: str = "general"
+    exhibit: Json = {}
+
+
+class Ballot(Model):
+    """A revealed vote, or the recorded lack of one."""
+
+    juror: str
+    round: int
+    verdict: str | None = None
+    reason: str = ""
+    failure: Failure | None = None
+
+
+class SealedBallot(Model):
+    """The body of a vote. It is stored aside until its round closes."""
+
+    juror: str
+    verdict: str
+    reason: str
+    salt: str
+
+    def commitment(self, motion_id: str, round_: int) -> str:
+        parts = [motion_id, round_, self.juror, self.verdict, self.reason, self.salt]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+class Tally(Model):
+    result: Literal["carried", "hung", "failed"]
+    """`failed` is for want of valid ballots, and `hung` for want of agreement."""
+    verdict: str | None = None
+    removes: str | None = None
+    counts: dict[str, int] = {}
+    needed: int = 0
+    dissent: tuple[str, ...] = ()

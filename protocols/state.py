@@ -1,0 +1,161 @@
+"""Where a meeting stands. It never holds a sealed ballot, so anyone may see all of it."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from transitions import Machine
+
+from protocols.events import Adjourn, BallotStage, Convene, Join, Outcome
+from protocols.machine import SCHEDULED
+from protocols.motions import Ballot, Brief, Motion, Tally
+from protocols.phases import Phase
+from protocols.spec import EVERYONE, MeetingSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A motion and what has come of it so far."""
+
+    motion: Motion
+    proposer: str | None = None
+    ballots: tuple[Ballot, ...] = ()
+    rounds: int = 0
+    """Rounds revealed."""
+    split: bool = False
+    tally: Tally | None = None
+
+    def ballots_in(self, round_: int) -> list[Ballot]:
+        return [ballot for ballot in self.ballots if ballot.round == round_]
+
+
+@dataclass(frozen=True, slots=True)
+class Balloting:
+    """An open or just closed round. Its keys are (motion id, juror)."""
+
+    stage: BallotStage
+    motion_ids: tuple[str, ...]
+    """Those not yet counted."""
+    deadline: datetime
+    owed: frozenset[tuple[str, str]]
+    commitments: dict[tuple[str, str], str]
+    failures: dict[tuple[str, str], Ballot]
+    closed: bool = False
+    revealed: str | None = None
+    """The motion whose ballots were just revealed, which is counted next."""
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    calls: int = 0
+    tokens: int = 0
+    usd: float = 0.0
+
+
+@dataclass(slots=True)
+class MeetingState:
+    """A fold of events. The fold replaces fields and never alters one in place, so a shallow
+    copy is a full snapshot, and a state that has been handed out does not change."""
+
+    charter: Convene
+    phases: tuple[Phase, ...]
+    machine: Machine
+    created_at: datetime
+    time_limit: datetime
+    seq: int = 1
+    docket_closed: bool = False
+    joined: dict[str, Join] = field(default_factory=dict)
+    seats: tuple[str, ...] = ()
+    """Fixed when the gathering ends, in the order of invitation."""
+    left: dict[str, str] = field(default_factory=dict)
+    position: int = SCHEDULED
+    attempt: int = 1
+    phase_deadline: datetime | None = None
+    speaker: str | None = None
+    turn_deadline: datetime | None = None
+    spoken: frozenset[str] = frozenset()
+    ready: frozenset[str] = frozenset()
+    debate_closed: bool = False
+    stages_held: frozenset[BallotStage] = frozenset()
+    """The ballots already held in this run of this phase."""
+    proposals_closed: bool = False
+    gate: str | None = None
+    motions: dict[str, Standing] = field(default_factory=dict)
+    by_rule: tuple[str, ...] = ()
+    """Settled motions, waiting only for the meeting to be quorate."""
+    briefs: dict[str, Brief] = field(default_factory=dict)
+    """Topics that still lack a motion."""
+    threads: dict[tuple[str | None, str | None], int] = field(default_factory=dict)
+    """(topic, motion id) to a bit set of speeches by `seq`, which is cheap to copy."""
+    balloting: Balloting | None = None
+    spend: Spend = Spend()
+    adjourning: Adjourn | None = None
+    outcome: Outcome | None = None
+    reason: str = ""
+    ended_at: datetime | None = None
+
+    def fork(self) -> "MeetingState":
+        return replace(self)
+
+    @property
+    def spec(self) -> MeetingSpec:
+        return self.charter.spec
+
+    @property
+    def phase(self) -> Phase | None:
+        return self.phases[self.position] if self.position >= 0 and not self.outcome else None
+
+    @property
+    def gathering(self) -> bool:
+        """True until the seats are fixed."""
+        return self.position <= 0
+
+    @property
+    def present(self) -> tuple[str, ...]:
+        """The jurors who can still act."""
+        names = self.joined if self.gathering else self.seats
+        return tuple(name for name in names if name not in self.left)
+
+    @property
+    def starts_at(self) -> datetime:
+        return max(self.spec.starts_at or self.created_at, self.created_at)
+
+    def families(self, names: tuple[str, ...]) -> dict[str, str]:
+        return {name: self.joined[name].family for name in names}
+
+    def undecided(self) -> tuple[str, ...]:
+        return tuple(key for key, standing in self.motions.items() if standing.tally is None)
+
+    def owed_by(self, juror: str) -> list[str]:
+        """The motions on which this juror may vote now."""
+        if not self.balloting or self.balloting.closed:
+            return []
+        return [key for key in self.balloting.motion_ids if (key, juror) in self.balloting.owed]
+
+    def drafter(self, topic: str) -> str | None:
+        """Who is asked to draft a topic's motion: its speaker, or else each juror in rotation."""
+        able = [name for name in self.present if self.joined[name].can_argue]
+        topics = [item.topic for item in self.spec.agenda]
+        if topic not in topics:
+            return able[sum(topic.encode()) % len(able)] if able else None
+        speaker = self.spec.agenda[topics.index(topic)].speaker
+        if speaker != EVERYONE and speaker in able:
+            return speaker
+        return able[topics.index(topic) % len(able)] if able else None
+
+    def ballot_time(self, motions: int) -> timedelta:
+        voting = self.spec.voting
+        return timedelta(seconds=voting.ballot_seconds + voting.ballot_seconds_per_motion * motions)
+
+    def phase_time(self, position: int) -> timedelta:
+        seats = len(self.seats or self.spec.invited_participants)
+        return timedelta(seconds=self.phases[position].seconds(seats))
+
+    def deadline(self) -> datetime | None:
+        """When the meeting next moves on if nobody acts."""
+        if self.outcome:
+            return None
+        if self.position == SCHEDULED:
+            return self.starts_at if self.docket_closed else self.time_limit
+        if self.balloting:
+            return min(self.balloting.deadline, self.time_limit)
+        return min(at for at in (self.turn_deadline, self.phase_deadline, self.time_limit) if at)

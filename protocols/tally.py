@@ -1,0 +1,63 @@
+"""Counting one round of ballots. A failed ballot is never a vote and never lowers the bar."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from protocols.motions import Ballot, Motion, Tally
+from protocols.quorum import shortfall
+from protocols.spec import MeetingSpec
+
+
+def count(
+    spec: MeetingSpec, families: Mapping[str, str], motion: Motion, ballots: Sequence[Ballot]
+) -> Tally:
+    """`families` gives the model family of every seat, whether or not it voted."""
+    votes = {ballot.juror: ballot.verdict for ballot in ballots if ballot.verdict is not None}
+    counts = Counter(votes.values())
+    shown = {option: counts[option] for option in motion.options if counts[option]}
+    if shortfall(spec, [families[juror] for juror in votes]):
+        return Tally(result="failed", counts=shown, needed=spec.quorum)
+
+    removes, backers = _strongest_removal(motion, votes)
+    if removes is None:
+        needed = spec.voting.other_votes or len(families) // 2 + 1
+        verdict = max(shown, key=shown.__getitem__)
+        backers = [juror for juror, vote in votes.items() if vote == verdict]
+        tied = list(shown.values()).count(len(backers)) > 1
+    else:
+        lowered = None if motion.unanimous else spec.voting.removal_votes
+        needed = max(lowered or len(families), spec.quorum)
+        # The narrowest verdict says most: with `duplicate`, `a_covers_b` tells which one goes.
+        verdict = min(
+            (option for option in shown if removes in motion.removals.get(option, ())),
+            key=lambda option: (len(motion.removals[option]), -shown[option]),
+        )
+        tied = False
+
+    dissent = tuple(juror for juror in votes if juror not in backers)
+    if len(backers) >= needed and not tied:
+        return Tally(
+            result="carried",
+            verdict=verdict,
+            removes=removes,
+            counts=shown,
+            needed=needed,
+            dissent=dissent,
+        )
+    if not dissent:
+        return Tally(result="failed", counts=shown, needed=needed)
+    # With nothing carried there is no winning side, so the dissent is whoever is outnumbered.
+    if len(dissent) > len(backers):
+        dissent = tuple(backers)
+    return Tally(result="hung", counts=shown, needed=needed, dissent=dissent)
+
+
+def _strongest_removal(motion: Motion, votes: Mapping[str, str]) -> tuple[str | None, list[str]]:
+    backers: dict[str, list[str]] = {}
+    for juror, verdict in votes.items():
+        for target in motion.removals.get(verdict, ()):
+            backers.setdefault(target, []).append(juror)
+    if not backers:
+        return None, []
+    target = max(backers, key=lambda candidate: len(backers[candidate]))
+    return target, backers[target]
