@@ -1,0 +1,102 @@
+"""The English words that the guards know by heart."""
+
+
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+def spellings(listed: str) -> dict[str, str]:
+    """From "a b, c d", each word mapped to the first of its group."""
+    groups = [group.split() for group in listed.split(",")]
+    return {word: group[0] for group in groups for word in group}
+
+
+BE = word_set("be is are was were am been being")
+ARTICLES = word_set("a an the")
+PRONOUNS = word_set(
+    """i me my we us our you your he him his she her it its they them their this that these those
+    someone somebody something some there"""
+)
+GRAMMAR = (BE | ARTICLES | PRONOUNS) | word_set(
+    """has have had do does did and or but also of in on at to for from by with as into onto
+    which who whom whose where than then s"""
+)
+NEGATIONS = word_set(
+    """not no never none nobody nothing nowhere neither nor without cannot non noone
+    dont doesnt didnt isnt arent wasnt werent cant wont shouldnt hasnt havent"""
+)
+DENIALS = word_set(
+    """stop cease quit avoid lack fail refuse reject deny forbid forbidden prohibit ban unable
+    disable deprecate remove cancel false hardly rarely seldom former formerly previously except"""
+)
+"""Words that negate without "not". One may stand for another, but not for nothing."""
+NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "de", "non", "anti", "a")
+
+MONTHS = spellings(
+    """january jan, february feb, march mar, april apr, may, june jun, july jul, august aug,
+    september sep sept, october oct, november nov, december dec"""
+)
+CALENDAR = MONTHS | spellings(
+    """monday mondays mon, tuesday tuesdays tue tues, wednesday wednesdays wed,
+    thursday thursdays thu thur thurs, friday fridays fri, saturday saturdays sat,
+    sunday sundays sun, weekday weekdays, weekend weekends, today, tonight, yesterday, tomorrow,
+    noon midday, midnight"""
+)
+ALSO_WORDS = word_set("may march mar sat sun wed")
+"""Dates only when capitalised or beside a number."""
+
+CONTRASTS = tuple(
+    tuple(side.split() for side in line.split("|"))
+    for line in """
+    north northern | south southern | east eastern | west western
+    northeast | northwest | southeast | southwest
+    left | right
+    top upper | bottom lower
+    front | back rear
+    inside indoor indoors internal inner | outside outdoor outdoors external outer
+    inbound incoming input inlet import upload | outbound outgoing output outlet export download
+    upstream | downstream
+    before earlier early | after later late
+    first earliest | last latest final
+    previous last | next
+    above over | below under
+    up | down
+    on | off
+    more most higher highest high maximum max | less least fewer lower lowest low minimum min
+    increase raise rise | decrease reduce fall drop
+    start begin open | stop end finish close
+    enable allow accept approve | disable deny block reject forbid
+    add include | remove delete exclude
+    pass succeed success win | fail failure lose
+    true yes | false
+    always | usually often | sometimes occasionally
+    all every | most | some | few
+    must required mandatory | may optional
+    public | private
+    read | write
+    primary | secondary replica
+    production prod | staging | development dev | test
+    alpha | beta | gamma | delta
+    old | new
+    buy | sell
+    like love | hate
+    second | minute | hour hourly | day daily | week weekly | month monthly | quarter quarterly \
+        | year yearly annual annually
+    morning | afternoon | evening | night nightly
+    spring | summer | autumn | winter
+    once single | double | triple
+    dozens | hundreds | thousands | millions | billions
+    red | orange | yellow | green | blue | purple | pink | brown | black | white | grey gray
+    """.strip().splitlines()
+)
+"""Each line's sides exclude each other, yet look alike to an embedding."""
+
+IRREGULAR = spellings(
+    """child children, man men, woman women, person people, begin began begun, bite bitten,
+    break broke broken, bring brought, build built, buy bought, catch caught,
+    choose chose chosen, draw drew drawn, drink drank drunk, drive drove driven, eat ate eaten,
+    feed fed, find found, freeze froze frozen, give gave given, hide hid hidden, hold held,
+    keep kept, know knew known, lead led, lose lost, make made, pay paid, ride rode ridden,
+    run ran, see seen, sell sold, send sent, show shown, take took taken, teach taught,
+    tell told, throw threw thrown, wear wore worn, win won, write wrote written"""
+)

@@ -1,0 +1,125 @@
+"""The guards on a merge: what the survivor must hold before the other statement may go."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+
+from curation.guards import lexicon
+from curation.guards.order import traded_places
+from curation.guards.time import relative_time
+from curation.guards.words import Word, stem, words
+from curation.memory import Statement
+
+_DENIALS = frozenset(map(stem, lexicon.DENIALS))
+_CONTRASTS = [[frozenset(map(stem, side)) for side in line] for line in lexicon.CONTRASTS]
+
+
+def veto_merge(retired: Statement, survivor: Statement) -> str | None:
+    """Why `retired` may not be merged into `survivor`, or None if no guard objects."""
+    return relative_time(retired, survivor) or lost_in_merge(retired.text, survivor.text)
+
+
+def lost_in_merge(retired: str, survivor: str) -> str | None:
+    """The guards that need only the two texts."""
+    old, new = words(retired), words(survivor)
+    for guard in (_details, negation, opposites, _subject, traded_places):
+        if objection := guard(old, new):
+            return objection
+    return None
+
+
+def _details(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+    kept = {word.key for word in survivor}
+    for kind in ("number", "date", "identifier", "name"):
+        if lost := [w for w in retired if w.kind == kind and not _is_kept(w, kept, survivor)]:
+            return f"The {kind} guard: the survivor lacks {_quoted(lost)}."
+    # "3 readers and 3 writers" is not within "3 readers and 5 writers".
+    old, new = (Counter(w.key for w in side if w.kind == "number") for side in (retired, survivor))
+    if fewer := old - new:
+        lost = [word for word in retired if word.key in fewer]
+        return f"The number guard: the survivor has {_quoted(lost)} fewer times."
+    return None
+
+
+def _is_kept(word: Word, kept: set[str], survivor: Sequence[Word]) -> bool:
+    if word.kind == "name":
+        # Stems would make one name of Robert and Roberts.
+        written = word.text.lower()
+        return any(
+            other.text.lower() == written
+            or (other.key == word.key and (other.kind != "name" or "-" in written + other.text))
+            for other in survivor
+        )
+    return word.key in kept
+
+
+def negation(a: Sequence[Word], b: Sequence[Word]) -> str | None:
+    """Objects when one statement denies what the other does not."""
+    denied_a, denied_b = _denied(a), _denied(b)
+    denials = [[w for w in side if w.kind == "negation" or _denies(w)] for side in (a, b)]
+    if len(denials[0]) != len(denials[1]):
+        return f"The negation guard: {_quoted(max(denials, key=len))} negates only one statement."
+    shared = {word.key for word in a} & {word.key for word in b}
+    if denied_a and denied_b and denied_a & shared != denied_b & shared:
+        return f"The negation guard: {_quoted(denials[0])} applies to different words."
+    for one, other in permutations((a, b)):
+        plain = {word.key: word for word in other if word.key not in shared}
+        for word in one:
+            if word.key not in shared:
+                for root in _without_negating_affix(word.text.lower()) & plain.keys():
+                    return f'The negation guard: "{word.text}" negates "{plain[root].text}".'
+    return None
+
+
+def _denies(word: Word) -> bool:
+    return word.kind != "identifier" and word.key in _DENIALS
+
+
+def _denied(sentence: Sequence[Word]) -> set[str]:
+    """The word that follows each negation."""
+    meant = [word for word in sentence if word.kind != "grammar"]
+    return {meant[at + 1].key for at, word in enumerate(meant[:-1]) if word.kind == "negation"}
+
+
+def _without_negating_affix(word: str) -> set[str]:
+    roots = {word.removeprefix(prefix) for prefix in lexicon.NEGATING_PREFIXES}
+    if word.endswith("less"):
+        roots.add(word.removesuffix("less"))
+    return {stem(root) for root in roots if root != word and len(root) > 2}
+
+
+def opposites(a: Sequence[Word], b: Sequence[Word]) -> str | None:
+    """Objects when each statement takes a side of a contrast that the other does not take."""
+    ours, theirs = ({word.key: word for word in side} for side in (a, b))
+    for contrast in _CONTRASTS:
+        only_ours = [side for side in contrast if side & ours.keys() and side.isdisjoint(theirs)]
+        only_theirs = [side for side in contrast if side & theirs.keys() and side.isdisjoint(ours)]
+        if only_ours and only_theirs:
+            one = ours[min(only_ours[0] & ours.keys())]
+            other = theirs[min(only_theirs[0] & theirs.keys())]
+            return f'The opposites guard: "{one.text}" is not "{other.text}".'
+    return None
+
+
+def _subject(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+    """A first word's capital does not mark it as a name, but being replaced outright does."""
+    if len(retired) < 2 or retired[0].kind != "content" or not retired[0].text.istitle():
+        return None
+    keys = [word.key for word in survivor]
+    if retired[0].key in keys:
+        return None
+    known = {word.key for word in retired}
+    rivals = [
+        word
+        for at, word in enumerate(survivor)
+        if word.key not in known
+        and (word.kind == "name" or (at == 0 and keys[1:2] == [retired[1].key]))
+        and word.kind != "grammar"
+    ]
+    if rivals:
+        return f'The name guard: the survivor has {_quoted(rivals)} but not "{retired[0].text}".'
+    return None
+
+
+def _quoted(found: Iterable[Word]) -> str:
+    return ", ".join(f'"{text}"' for text in dict.fromkeys(word.text for word in found))

@@ -1,0 +1,105 @@
+"""Noticing that two names or phrases have traded places.
+
+Moving a phrase ("In May it shipped", "It shipped in May") reverses two runs of words. Trading
+reverses three: the two that traded, and the words between them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import combinations
+
+from curation.guards import lexicon
+from curation.guards.words import Word
+
+_MOST_RUNS = 60
+"""Past this, the order is too different to vouch for."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """Words that both statements have in a row, and where they start in each."""
+
+    in_a: int
+    in_b: int
+    words: tuple[Word, ...]
+
+    @property
+    def has_meaning(self) -> bool:
+        return any(word.kind != "grammar" for word in self.words)
+
+    def __str__(self) -> str:
+        return '"' + " ".join(dict.fromkeys(word.text for word in self.words)) + '"'
+
+
+def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
+    a, b = ([word for word in side if word.key not in lexicon.ARTICLES] for side in (first, second))
+    if [word.key for word in a] == [word.key for word in b]:
+        return None
+    if _agent(a) is None and _agent(b) is not None:
+        a, b = b, a
+    agent = _agent(a) if _agent(b) is None else None
+    runs = _shared_runs(a, b)
+    if len(runs) > _MOST_RUNS:
+        return "The order guard: the words are in too different an order to compare."
+    if agent is not None and (unturned := _unturned(runs, agent)):
+        return unturned
+    ordered_list = any(word.text == "respectively" for word in (*a, *b))
+    for left, middle, right in combinations(runs, 3):
+        if not (left.in_b > middle.in_b > right.in_b and left.has_meaning and right.has_meaning):
+            continue
+        if agent is not None and left.in_a < agent < right.in_a + len(right.words):
+            continue  # The passive voice turns a sentence round and keeps its meaning.
+        if all(word.key in ("and", "or") for word in middle.words) and not ordered_list:
+            continue
+        if middle.has_meaning or _is_between(left, middle, right):
+            return f"The order guard: {left} and {right} have traded places."
+    return None
+
+
+def _is_between(left: _Run, middle: _Run, right: _Run) -> bool:
+    """Whether a small word such as "to" links the two runs, rather than recurring by chance."""
+    size = len(middle.words)
+    return (middle.in_a + size == right.in_a and middle.in_b + size == left.in_b) or (
+        left.in_a + len(left.words) == middle.in_a and right.in_b + len(right.words) == middle.in_b
+    )
+
+
+def _shared_runs(a: list[Word], b: list[Word]) -> list[_Run]:
+    """Match the longest shared run, then the longest of what is left; in the order of `a`."""
+    left: list[object] = [word.key for word in a]
+    right: list[object] = [word.key for word in b]
+    runs: list[_Run] = []
+    while len(runs) <= _MOST_RUNS:
+        in_a, in_b, size = SequenceMatcher(None, left, right, autojunk=False).find_longest_match()
+        if not size:
+            break
+        runs.append(_Run(in_a, in_b, tuple(a[in_a : in_a + size])))
+        left[in_a : in_a + size] = [object() for _ in range(size)]
+        right[in_b : in_b + size] = [object() for _ in range(size)]
+    return sorted(runs, key=lambda run: run.in_a)
+
+
+def _agent(sentence: list[Word]) -> int | None:
+    """Where the "by" of a passive stands, as in "is called by"."""
+    for at, word in enumerate(sentence[:-1]):
+        if word.key == "be" and sentence[at + 1].kind != "grammar":
+            keys = [later.key for later in sentence[at:]]
+            verbs = [later.text for later in sentence[at + 1 : at + 3]]
+            if "by" in keys and (word.text == "being" or any(map(_is_participle, verbs))):
+                return at + keys.index("by")
+    return None
+
+
+def _is_participle(text: str) -> bool:
+    return text.endswith("ed") or text in lexicon.IRREGULAR or text in ("cut", "put", "read", "set")
+
+
+def _unturned(runs: list[_Run], agent: int) -> str | None:
+    """Objects to "A is called by B" beside "A calls B": the voice changed and the order did not."""
+    meant = [run for run in runs if run.has_meaning]
+    verb = next((run for run in meant if run.in_a + len(run.words) == agent), None)
+    doer = next((run for run in meant if run.in_a == agent + 1), None)
+    if verb and doer and meant[0].in_b <= verb.in_b < doer.in_b:
+        return f"The order guard: {meant[0]} and {doer} have traded roles."
+    return None
