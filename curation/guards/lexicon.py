@@ -23,13 +23,19 @@ GRAMMAR = (BE | ARTICLES | PRONOUNS) | word_set(
 )
 NEGATIONS = word_set(
     """not no never none nobody nothing nowhere neither nor without cannot non noone
-    dont doesnt didnt isnt arent wasnt werent cant wont shouldnt hasnt havent"""
+    dont doesnt didnt isnt arent wasnt werent cant wont shouldnt hasnt havent
+    nicht kein keine nie pas jamais nunca não niet geen ikke inte"""
 )
 DENIALS = word_set(
     """stop cease quit avoid lack fail refuse reject deny forbid forbidden prohibit ban unable
     disable deprecate remove cancel false hardly rarely seldom former formerly previously except"""
 )
 """Words that negate without "not". One may stand for another, but not for nothing."""
+NAMERS = word_set(
+    """name named called codename codenamed alias username password label tag branch host hostname
+    cluster namespace queue repo repository project environment flag variable command package"""
+)
+"""Words that a name tends to follow."""
 NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "de", "non", "anti", "a")
 
 MONTHS = spellings(
@@ -62,6 +68,9 @@ CONTRASTS = tuple(
     above over | below under
     up | down
     on | off
+    to | from
+    and | or
+    he him his | she her
     more most higher highest high maximum max | less least fewer lower lowest low minimum min
     increase raise rise | decrease reduce fall drop
     start begin open | stop end finish close
@@ -84,7 +93,7 @@ CONTRASTS = tuple(
         | year yearly annual annually
     morning | afternoon | evening | night nightly
     spring | summer | autumn | winter
-    once single | double | triple
+    once single | twice double | triple
     dozens | hundreds | thousands | millions | billions
     red | orange | yellow | green | blue | purple | pink | brown | black | white | grey gray
     """.strip().splitlines()

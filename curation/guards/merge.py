@@ -1,14 +1,16 @@
 """The guards on a merge: what the survivor must hold before the other statement may go."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import permutations
+from itertools import pairwise, permutations
 
 from curation.guards import lexicon
 from curation.guards.order import traded_places
 from curation.guards.time import relative_time
 from curation.guards.words import Word, stem, words
 from curation.memory import Statement
+from curation.text import normalise
 
 _DENIALS = frozenset(map(stem, lexicon.DENIALS))
 _CONTRASTS = [[frozenset(map(stem, side)) for side in line] for line in lexicon.CONTRASTS]
@@ -21,6 +23,8 @@ def veto_merge(retired: Statement, survivor: Statement) -> str | None:
 
 def lost_in_merge(retired: str, survivor: str) -> str | None:
     """The guards that need only the two texts."""
+    if normalise(retired) == normalise(survivor):
+        return None
     old, new = words(retired), words(survivor)
     for guard in (_details, negation, opposites, _subject, traded_places):
         if objection := guard(old, new):
@@ -38,6 +42,24 @@ def _details(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
     if fewer := old - new:
         lost = [word for word in retired if word.key in fewer]
         return f"The number guard: the survivor has {_quoted(lost)} fewer times."
+    return _other_measure(retired, survivor)
+
+
+def _other_measure(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+    """Objects to "40 barrels" beside "40 buckets": a unit need not be in any table."""
+    shared = {word.key for word in retired} & {word.key for word in survivor}
+    old, new = (
+        {
+            number.key: f"{number.text} {unit.text}"
+            for number, unit in pairwise(side)
+            if number.kind == "number" and unit.kind == "content" and unit.key not in shared
+            if number.text[-1].isdigit() and not re.fullmatch(r"(1[5-9]|20)\d\d", number.text)
+        }
+        for side in (retired, survivor)
+    )
+    for number in old:
+        if number in new:
+            return f'The number guard: "{old[number]}" is not "{new[number]}".'
     return None
 
 

@@ -7,7 +7,7 @@ reverses three: the two that traded, and the words between them.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import combinations
+from itertools import combinations, groupby, pairwise
 
 from curation.guards import lexicon
 from curation.guards.words import Word
@@ -25,11 +25,20 @@ class _Run:
     words: tuple[Word, ...]
 
     @property
+    def end_a(self) -> int:
+        return self.in_a + len(self.words)
+
+    @property
+    def end_b(self) -> int:
+        return self.in_b + len(self.words)
+
+    @property
     def has_meaning(self) -> bool:
         return any(word.kind != "grammar" for word in self.words)
 
     def __str__(self) -> str:
-        return '"' + " ".join(dict.fromkeys(word.text for word in self.words)) + '"'
+        texts = (text for text, _ in groupby(word.text for word in self.words))
+        return '"' + " ".join(texts).strip("( ") + '"'
 
 
 def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
@@ -45,23 +54,55 @@ def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
     if agent is not None and (unturned := _unturned(runs, agent)):
         return unturned
     ordered_list = any(word.text == "respectively" for word in (*a, *b))
+    equates = not _classifies(first) and not _classifies(second)
     for left, middle, right in combinations(runs, 3):
         if not (left.in_b > middle.in_b > right.in_b and left.has_meaning and right.has_meaning):
             continue
-        if agent is not None and left.in_a < agent < right.in_a + len(right.words):
+        if agent is not None and left.in_a < agent <= right.end_a:
             continue  # The passive voice turns a sentence round and keeps its meaning.
         if all(word.key in ("and", "or") for word in middle.words) and not ordered_list:
             continue
+        if equates and _is_whole_equation(left, middle, right, runs):
+            continue
         if middle.has_meaning or _is_between(left, middle, right):
             return f"The order guard: {left} and {right} have traded places."
+    return _regrouped_name(runs)
+
+
+def _classifies(sentence: Sequence[Word]) -> bool:
+    """Whether it says "is a", which unlike "is the" cannot be turned round."""
+    return any(one.key == "be" and two.key in ("a", "an") for one, two in pairwise(sentence))
+
+
+def _is_whole_equation(left: _Run, middle: _Run, right: _Run, runs: list[_Run]) -> bool:
+    """True of "Ann is the owner" turned round, but not of "Ann is Bo's boss", where "boss" stays."""
+    if [word.key for word in middle.words] != ["be"]:
+        return False
+    return not any(
+        (run.in_a == right.end_a and run.in_b == left.end_b and run.words[0].key != "and")
+        or (run.end_a == left.in_a and run.end_b == right.in_b and run.words[-1].key != "and")
+        for run in runs
+    )
+
+
+def _regrouped_name(runs: list[_Run]) -> str | None:
+    """Objects when part of one name has gone to join another."""
+    for run in runs:
+        if any(word.kind != "name" for word in run.words):
+            continue
+        after = [other for other in runs if other.words[0].kind == "name"]
+        before = [other for other in runs if other.words[-1].kind == "name"]
+        in_a = {o for o in after if o.in_a == run.end_a} | {o for o in before if o.end_a == run.in_a}
+        in_b = {o for o in after if o.in_b == run.end_b} | {o for o in before if o.end_b == run.in_b}
+        if in_a and in_b and in_a.isdisjoint(in_b):
+            return f"The order guard: {run} has moved from one name to another."
     return None
 
 
 def _is_between(left: _Run, middle: _Run, right: _Run) -> bool:
     """Whether a small word such as "to" links the two runs, rather than recurring by chance."""
-    size = len(middle.words)
-    return (middle.in_a + size == right.in_a and middle.in_b + size == left.in_b) or (
-        left.in_a + len(left.words) == middle.in_a and right.in_b + len(right.words) == middle.in_b
+    return (middle.end_a == right.in_a and middle.end_b == left.in_b) or (
+        left.end_a == middle.in_a and right.end_b == middle.in_b
     )
 
 
@@ -98,7 +139,7 @@ def _is_participle(text: str) -> bool:
 def _unturned(runs: list[_Run], agent: int) -> str | None:
     """Objects to "A is called by B" beside "A calls B": the voice changed and the order did not."""
     meant = [run for run in runs if run.has_meaning]
-    verb = next((run for run in meant if run.in_a + len(run.words) == agent), None)
+    verb = next((run for run in meant if run.end_a == agent), None)
     doer = next((run for run in meant if run.in_a == agent + 1), None)
     if verb and doer and meant[0].in_b <= verb.in_b < doer.in_b:
         return f"The order guard: {meant[0]} and {doer} have traded roles."

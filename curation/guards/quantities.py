@@ -20,7 +20,7 @@ _TENS = spellings(
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _UNITS = spellings(
     """ns nanosecond, µs microsecond, ms millisecond msec, s second sec, min minute, h hour hr,
-    day, week wk, month, quarter, year yr, decade, % percent pct, bit, B byte, KB kB kilobyte,
+    day, week wk, month, quarter, year yr, decade, % percent pct, bit, B byte, KB kB kilobyte, KiB, MiB, GiB, TiB,
     MB megabyte, GB gigabyte, TB terabyte, PB petabyte, Mb megabit, Gb gigabit, mm millimetre
     millimeter, cm centimetre centimeter, m metre meter, km kilometre kilometer, mile mi, inch
     inche, ft foot feet, yard, mg milligram, µg mcg microgram, g gram, kg kilogram kilo, lb pound,
@@ -43,14 +43,14 @@ def _any_of(ways: Iterable[str]) -> str:
 
 
 def _word(table: Iterable[str]) -> str:
-    return rf"(?i:{_any_of(way for way in table if way.isalpha())})\b"
+    return rf"(?ai:{_any_of(way for way in table if way.isalpha())})\b"
 
 
 _BELOW_100 = rf"(?:{_word(_TENS)}(?:[- ]{_word(_SMALL)})?|{_word(_SMALL)})"
 _SCALE = _word(_SCALES)
 QUANTITY = rf"""
-    (?:(?P<bound>(?i:{_any_of(_BOUND)}))\ ?)?
-    (?P<sign>(?<![\w)%-])[-+±]|(?i:minus|negative)\ )?
+    (?:(?<![Tt]he\ )(?P<bound>(?i:{_any_of(_BOUND)}))\ ?)?
+    (?P<sign>(?<![\w)%-])(?<!\d{{4}}\ )[-+±]|(?i:minus|negative)\ )?
     (?:(?:US)?(?P<currency>[$€£¥])\ ?)?
     (?: (?P<clock>\d\d?(?::\d\d)?(?=\ ?(?i:[ap]\.?m)\b)|\d\d?:\d\d(?!:?\d))
         (?:\ ?(?P<half>(?i:[ap]))\.?(?i:m)\b)?

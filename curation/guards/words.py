@@ -32,11 +32,12 @@ _TOKEN = re.compile(
     | (?P<word>(?:(?<![\w.)-])(?:--?|[~.]{{0,2}}/|[.$@\#*]+))?
         \w+(?:(?:[-'.@=+&?*]|[:/\\]+\.?)\w+)*(?:\+\+|[+\#*/](?!\w))?)
     | (?P<stop>[.!?;:](?=\s|$)|\n)
-    | (?P<symbol>[<>=!]=|[-=]>|<-|!(?=\w)|[^\w\s.,;:!?'"()\[\]{{}}`*–—•-])
+    | (?P<symbol>[<>=!]=|[-=]>|<-|!(?=\w)|[^\w\s.,;:!?'")\[\]{{}}`*–—•-])
     """,
     re.VERBOSE,
 )
 _ORDINARY = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+_NOT_LATIN = re.compile(r"[^\x00-\u024f\u1e00-\u1eff]")
 
 
 @lru_cache(maxsize=4096)
@@ -53,12 +54,12 @@ def words(text: str) -> tuple[Word, ...]:
             found.extend(_read(token[0].replace(".", ""), opens_sentence))
         elif token["word"]:
             found.extend(_read(token[0], opens_sentence))
-        elif token[0] == "&":
-            found.append(Word("&", "and", "grammar"))
+        elif token[0] in ("&", "("):
+            found.append(Word(token[0], token[0].replace("&", "and"), "grammar"))
         elif token["symbol"]:
             found.append(Word(token[0], token[0], "identifier"))
         opens_sentence = bool(token["stop"]) and token[0] != ":"
-    return tuple(_settle_dates(found))
+    return tuple(_settle_names(_settle_dates(found)))
 
 
 def _read(text: str, opens_sentence: bool) -> list[Word]:
@@ -66,7 +67,8 @@ def _read(text: str, opens_sentence: bool) -> list[Word]:
     lower = text.lower()
     if lower in lexicon.NEGATIONS or lower.endswith("n't"):
         return [Word(text, "not", "negation")]
-    if not _ORDINARY.fullmatch(text):
+    # Numbers and negations in other scripts cannot be told from words, so none may be lost.
+    if not _ORDINARY.fullmatch(text) or _NOT_LATIN.search(text):
         return [Word(text, text, "identifier")]
     if "-" in text:
         parts = [word for part in text.split("-") for word in _read(part, False)]
@@ -92,6 +94,16 @@ def _settle_dates(found: list[Word]) -> list[Word]:
             word = found[at] = Word(word.text, lexicon.CALENDAR[word.text], "date")
         if at and word.key in lexicon.MONTHS and re.fullmatch(r"\d\d?", found[at - 1].key):
             found[at - 1], found[at] = word, found[at - 1]
+    return found
+
+
+def _settle_names(found: list[Word]) -> list[Word]:
+    """Read the word after "branch" or "called" as a name, though it has no capital."""
+    expected = False
+    for at, word in enumerate(found):
+        if expected and word.kind == "content":
+            found[at] = Word(word.text, word.key, "name")
+        expected = word.text.lower() in lexicon.NAMERS or (expected and word.key == "be")
     return found
 
 

@@ -1,14 +1,18 @@
 """Running one entailment model: how far a premise supports or contradicts a hypothesis."""
 
 import os
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from curation.downloads import model_files
+from curation.embedding import well_formed
 from protocols.errors import Unavailable
 
 MAX_TOKENS = 512
 _BATCH_TOKENS = 768
+_PROCESSOR = threading.Lock()
+"""A batch uses every core, so models that run at once only slow each other down."""
 
 
 class Scores(NamedTuple):
@@ -50,7 +54,8 @@ class EntailmentModel:
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Scores | None]:
         """Score each (premise, hypothesis). A pair too long to be read whole gets None."""
-        rows = [encoding.ids for encoding in self._tokenizer.encode_batch(list(pairs))]
+        texts = [(well_formed(premise), well_formed(claim)) for premise, claim in pairs]
+        rows = [encoding.ids for encoding in self._tokenizer.encode_batch(texts)]
         scores: list[Scores | None] = [None] * len(rows)
         readable = {at: len(row) for at, row in enumerate(rows) if len(row) <= MAX_TOKENS}
         for batch in _batches(readable):
@@ -65,7 +70,7 @@ class EntailmentModel:
         width = max(map(len, rows))
         ids = torch.tensor([row + [config.pad_token_id] * (width - len(row)) for row in rows])
         mask = torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows])
-        with torch.inference_mode():
+        with _PROCESSOR, torch.inference_mode():
             chances = self._network(input_ids=ids, attention_mask=mask).logits.float().softmax(-1)
         columns = [config.label2id["entailment"], config.label2id["contradiction"]]
         return [Scores(*row) for row in chances[:, columns].tolist()]
