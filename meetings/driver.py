@@ -30,19 +30,23 @@ async def drive(
     clerk: Clerk,
     meeting_id: str,
     *,
+    begin: Action | None = None,
     lodge: Action | None = None,
     close: Action | None = None,
     resume: bool = False,
 ) -> MeetingState:
     """Run a meeting to its end under its lease, or raise Busy.
 
-    `lodge` supplies the docket of a curation meeting, and `close` acts on the result.
+    `begin` runs once deadlines are re-armed, `lodge` supplies the docket of a curation meeting,
+    and `close` acts on the result.
     """
     async with lease(clerk.ledger, meeting_lease(meeting_id)):
         state = await clerk.state(meeting_id)
         if resume and not state.outcome:
             with suppress(Refusal):  # It ended just now.
                 await clerk.submit(meeting_id, None, Resume())
+        if begin:
+            await begin(meeting_id)
         state = await clerk.state(meeting_id, fresh=False)
         while not state.outcome:
             now = clerk.clock()

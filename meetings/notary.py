@@ -59,6 +59,10 @@ class Notary:
     def public_key(self) -> str:
         return self._key.public_key().public_bytes_raw().hex()
 
+    def check(self) -> None:
+        """Create or read the key now, rather than fail at the end of a meeting."""
+        _ = self._key
+
     def seal(self, unsigned: Sequence[Event]) -> SealRow:
         """Each event is signed too, so that a rebuilt chain shows where it was changed."""
         head = unsigned[-1]

@@ -1,0 +1,56 @@
+"""Whether one change builds on another, so that the earlier cannot be undone alone."""
+
+from dataclasses import dataclass
+
+from curation import changes as c
+from curation.lineage import wording
+from curation.memory import Entity, Statement
+
+_Thing = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Footprint:
+    needs: set[_Thing]
+    """What must be there for it to be made or undone."""
+    removes: set[_Thing]
+    makes: set[_Thing]
+
+
+def builds_on(later: c.Change, earlier: c.Change) -> bool:
+    new, old = _footprint(later), _footprint(earlier)
+    return bool(new.removes & (old.needs | old.makes) or new.needs & old.makes)
+
+
+def _entity(entity: Entity) -> _Thing:
+    return "entity", entity.id
+
+
+def _holders(*statements: Statement) -> set[_Thing]:
+    return {("entity", key) for statement in statements for key in statement.entities}
+
+
+def _footprint(change: c.Change) -> _Footprint:
+    match change:
+        case c.Retire(retired=retired, survivor=survivor):
+            kept = {wording(survivor)} if survivor else set()
+            gone: set[_Thing] = {wording(each) for each in retired} - kept
+            # Where a statement is a node of its own, retiring it removes an entity too.
+            gone |= {("entity", each.id) for each in retired}
+            return _Footprint(_holders(*retired, *filter(None, [survivor])) | kept, gone, set())
+        case c.MergeEntities(retired=old, survivor=new):
+            return _Footprint({_entity(old)}, {_entity(old)}, {_entity(new)})
+        case c.RenameTerm():
+            old_term = ("term", change.category, change.tenant, change.old)
+            new_term = ("term", change.category, change.tenant, change.new)
+            return _Footprint({new_term}, {old_term}, set())
+        case c.Link():
+            return _Footprint({_entity(change.source), _entity(change.target)}, set(), set())
+        case c.Gather():
+            return _Footprint({*map(_entity, change.members)}, set(), {("entity", change.topic)})
+        case c.Repoint(new=relation):
+            ends: set[_Thing] = {("entity", relation.source), ("entity", relation.target)}
+            return _Footprint(ends, set(), set())
+        case c.Add():
+            sources = _holders(*change.sources) | {wording(each) for each in change.sources}
+            return _Footprint(sources, set(), {wording(change.statement)})

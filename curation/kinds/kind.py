@@ -1,0 +1,41 @@
+"""What a kind of motion must supply."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from curation.case import Case
+from curation.changes import Change
+from curation.embedding import Embedder
+from curation.lineage import Lineage
+from curation.memory import Snapshot
+from protocols.motions import Motion
+
+Progress = Callable[[str, int, int], None]
+"""Takes a step's name, how much of it is done, and its total."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What nomination works from."""
+
+    snapshot: Snapshot
+    layout: str
+    embedder: Embedder
+    lineage: Lineage
+    applied: tuple[Change, ...] = ()
+    """The changes made to this memory so far, oldest first."""
+    index_dir: Path | None = None
+    progress: Progress | None = None
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    nominate: Callable[[Survey], list[Case]]
+    """Blocking, and the same for the same memory."""
+    veto: Callable[[Change, Collection[str]], str | None]
+    """Why a change must not be made whatever the jury says, given the verdicts that back it."""
+    by_default: bool = True
+    complete: Callable[[Case, Motion], Case] | None = None
+    """For a drafted case: fills in its changes from the words that the juror proposed."""

@@ -1,0 +1,28 @@
+"""The `mesh` command. Each module declares its commands, and imports what they need as they run."""
+
+import typer
+
+from mesh.cli import audit, changes, curate
+from mesh.cli.shell import ConfigOption, remember_config
+
+app = typer.Typer(
+    help="A jury of models that curates an AI agent's long-term memory, on the record.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _options(config: ConfigOption = None) -> None:
+    remember_config(config)
+
+
+app.command()(curate.curate)
+app.command()(changes.apply)
+app.command()(changes.undo)
+app.add_typer(audit.app, name="audit")
+
+
+def main() -> None:
+    app(prog_name="mesh")

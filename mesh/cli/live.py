@@ -1,0 +1,123 @@
+"""A meeting in the terminal as it happens: a line for each event that matters, and a status bar."""
+
+import asyncio
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from meetings.chain import Event
+from meetings.clerk import Clerk
+from mesh.inert import inert
+from protocols.state import MeetingState
+
+_SPEECH_SHOWN = 400
+
+
+class LiveMeeting:
+    """Shows the meeting for as long as the block runs."""
+
+    def __init__(self, clerk: Clerk, meeting_id: str, console: Console, after: int = 0) -> None:
+        self._clerk = clerk
+        self._meeting_id = meeting_id
+        self._console = console
+        self._seen = after
+        self._state: MeetingState | None = None
+        self._step: tuple[str, int, int] = ("Reading the memory", 0, 0)
+        self._failures: set[tuple[str | None, str]] = set()
+        self._live = Live(console=console, get_renderable=self._status, transient=True)
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        """Safe to call from any thread."""
+        self._step = (step, done, total)
+
+    async def __aenter__(self) -> Self:
+        if self._console.is_terminal:
+            self._live.start()
+        self._follower = asyncio.create_task(self._follow())
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        self._follower.cancel()
+        await asyncio.gather(self._follower, return_exceptions=True)
+        try:
+            if kind is None:
+                await self._print_news()
+        finally:
+            self._live.stop()
+
+    async def _follow(self) -> None:
+        while True:
+            self._state = await self._clerk.wait(self._meeting_id, self._seen)
+            await self._print_news()
+
+    async def _print_news(self) -> None:
+        while events := await self._clerk.events(self._meeting_id, self._seen):
+            for event in events:
+                self._seen = event.seq
+                if line := self._line(event):
+                    self._console.print(line)
+
+    def _line(self, event: Event) -> Text | None:
+        data, who = event.data, inert(event.actor or "")
+        match event.type:
+            case "meeting_created":
+                return Text(f"Meeting {event.meeting_id}: {inert(data['spec']['title'])}", "bold")
+            case "phase_started":
+                return Text(inert(data["name"]), "bold cyan")
+            case "joined":
+                return Text(f"  {who} takes a seat.", "dim")
+            case "spoke":
+                thread = data["motionId"] or data["topic"]
+                speaker = f"  {who} on {inert(thread, 40)}: " if thread else f"  {who}: "
+                return Text.assemble((speaker, "bold"), inert(data["content"], _SPEECH_SHOWN))
+            case "motion_proposed":
+                motion = data["motion"]
+                return Text(f"  {who} moves {motion['id']}: {inert(motion['question'], 200)}")
+            case "ballots_opened":
+                return Text(f"  Sealed ballots on {len(data['motionIds'])} motion(s).", "dim")
+            case "ballot_failed" if (event.actor, data["failure"]) not in self._failures:
+                # Once for each juror and cause: a wrong key would otherwise fill the screen.
+                self._failures.add((event.actor, data["failure"]))
+                detail = inert(data["detail"], _SPEECH_SHOWN)
+                return Text(f"  {who} cast no vote ({data['failure']}). {detail}", "yellow")
+            case "turn_missed":
+                return Text(f"  {inert(data['speaker'])} let the turn pass.", "yellow")
+            case "left":
+                return Text(f"  {who} left: {inert(data['reason'], _SPEECH_SHOWN)}", "red")
+            case "meeting_ended":
+                return Text(f"Ended ({data['outcome']}). {inert(data['reason'])}", "bold")
+        return None
+
+    def _status(self) -> RenderableType:
+        state = self._state
+        label, done, total = self._step
+        if state and state.outcome:
+            label, done, total = "Closing the record", 0, 0
+        elif state and state.balloting:
+            total = len(state.balloting.motion_ids) * len(state.present)
+            label, done = "Sealed ballots", total - len(state.balloting.owed)
+        elif state and state.phase:
+            label = f"{state.speaker} has the floor" if state.speaker else "Open floor"
+            done, total = len(state.spoken), len(state.spec.invited_participants)
+        elif state and state.docket_closed:
+            label, done, total = f"Starts at {state.starts_at:%Y-%m-%d %H:%M %Z}", 0, 0
+        row = Table.grid(padding=(0, 2))
+        row.add_row(
+            Text(inert(state.phase.name) if state and state.phase else "", "bold cyan"),
+            Text(inert(label)),
+            ProgressBar(total or None, done, width=20),
+            Text(f"{done}/{total}" if total else ""),
+            Text(_spend(state) if state else "", "dim"),
+        )
+        return row
+
+
+def _spend(state: MeetingState) -> str:
+    return f"{state.spend.calls} calls, ${state.spend.usd:.4f} of ${state.spec.budget.usd:g}"

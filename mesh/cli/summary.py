@@ -1,0 +1,136 @@
+"""A meeting's result for a person: the diff, what waits for them, and what to type next."""
+
+from collections import Counter
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from mesh.inert import inert
+from protocols.model import Json
+
+_TEXT_SHOWN = 600
+_HEADINGS = {
+    "applied": "Applied",
+    "carried": "Carried, not yet written",
+    "undone": "Undone",
+    "stale": "Skipped as stale",
+    "hung": "Hung",
+    "vetoed": "Vetoed by a guard",
+    "flagged": "Flagged",
+}
+
+
+def print_summary(console: Console, report: Json, *, kept: bool = False) -> None:
+    decisions = report["decisions"]
+    print_decisions(console, decisions, kept=kept)
+    counts = Counter(decision["status"] for decision in decisions)
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    console.print()
+    console.print(
+        f"Meeting {report['meetingId']} {report['outcome'] or 'is under way'}: "
+        f"{tally or 'no motions'}. {report['modelCalls']} model calls, ${report['costUsd']:.4f}.",
+        style="bold",
+    )
+    if report["outcome"] not in ("completed", None):
+        console.print(inert(report["reason"]), style="red")
+    if report["families"] == 1:
+        console.print("This jury was of one model family, so its errors are likely to coincide.")
+    if report["remembered"]:
+        console.print(f"{report['remembered']} question(s) were decided before, and not retried.")
+    if report["backlog"]:
+        console.print(f"{report['backlog']} more did not fit, and wait for the next meeting.")
+    print_next(console, report["meetingId"], counts)
+
+
+def print_next(console: Console, meeting_id: str, counts: Counter[str]) -> None:
+    waiting = counts["hung"] + counts["vetoed"] + counts["flagged"]
+    steps = [
+        (counts["carried"], f"mesh apply {meeting_id}", "write the changes"),
+        (counts["applied"], f"mesh undo {meeting_id}", "take the changes back"),
+        (waiting, "mesh review", "rule on what waits for you"),
+        (True, f"mesh audit show {meeting_id}", "read every ballot"),
+    ]
+    console.print("\nNext:")
+    for offered, command, purpose in steps:
+        if offered:
+            console.print(Text.assemble((f"  {command:<32}", "cyan"), purpose), soft_wrap=True)
+
+
+def print_decisions(console: Console, decisions: list[Json], *, kept: bool = False) -> None:
+    """With `kept`, every motion and every ballot is shown."""
+    for status, heading in (_HEADINGS | ({"kept": "Kept"} if kept else {})).items():
+        group = [decision for decision in decisions if decision["status"] == status]
+        if group:
+            console.print(f"\n{heading} ({len(group)})", style="bold underline")
+        for decision in group:
+            print_decision(console, decision, ballots=kept or status in ("hung", "flagged"))
+
+
+def print_decision(console: Console, decision: Json, *, ballots: bool = True) -> None:
+    statements = decision["statements"]
+    about = statements[0]["subject"] if statements else decision["kind"]
+    heading = (decision["id"], "cyan"), f"  {inert(about, 80)}  "
+    console.print(Text.assemble(*heading, (inert(decision["verdict"] or "", 80), "bold")))
+    lines = _diff(decision["change"]) if decision["change"] else _exhibit(decision)
+    if decision["note"]:
+        lines.append(("!", decision["note"], "yellow"))
+    if decision["ruledBy"]:
+        lines.append(("!", f"Ruled by {decision['ruledBy']}.", "yellow"))
+    several_rounds = any(ballot["round"] > 1 for ballot in decision["ballots"])
+    for ballot in _distinct_ballots(decision["ballots"]) if ballots else ():
+        when = f" (round {ballot['round']})" if several_rounds and ballot["round"] > 1 else ""
+        vote = ballot["verdict"] or f"no vote, {ballot['failure']}"
+        dissents = ballot["juror"] in decision["dissent"]
+        said = f"{ballot['juror']}{when}{' dissents' if dissents else ''}: {vote}."
+        lines.append((" ", f"{said} {ballot['reason']}", "" if dissents else "dim"))
+    for mark, text, style in lines:
+        line = Text(f"{mark} {inert(text, _TEXT_SHOWN)}", style)
+        console.print(Padding(line, (0, 0, 0, 2), expand=False))
+
+
+def _distinct_ballots(ballots: list[Json]) -> list[Json]:
+    """A second ballot that only repeats the first adds nothing for a reader."""
+    distinct: dict[tuple[str, str, str], Json] = {}
+    for ballot in ballots:
+        distinct.setdefault((ballot["juror"], ballot["verdict"], ballot["reason"]), ballot)
+    return list(distinct.values())
+
+
+def _exhibit(decision: Json) -> list[tuple[str, str, str]]:
+    named = [each["text"] for each in decision["statements"]]
+    named = named or decision["entities"] or decision["terms"]
+    lines = [(f"{label}:", text, "") for label, text in zip("abcdef", named, strict=False)]
+    return lines if decision["kind"] == "statements" else [("?", decision["question"], ""), *lines]
+
+
+def _diff(change: Json) -> list[tuple[str, str, str]]:
+    gone: list[str] = []
+    stays: list[str] = []
+    new: list[str] = []
+    match change["op"]:
+        case "retire":
+            copies = Counter(each["text"] for each in change["retired"])
+            gone = [text if n == 1 else f"{text}  (×{n})" for text, n in copies.items()]
+            stays = [change["survivor"]["text"]] if change["survivor"] else []
+        case "merge_entities":
+            gone, stays = [change["retired"]["name"]], [change["survivor"]["name"]]
+        case "rename_term":
+            category = change["category"].replace("_", " ")
+            gone, new = [f"{category} {change['old']}"], [f"{category} {change['new']}"]
+        case "link":
+            new = [f"{change['source']['name']} → {change['target']['name']}"]
+        case "gather":
+            new = [f"{member['name']} → {change['topic']}" for member in change["members"]]
+        case "repoint":
+            gone, new = (
+                [f"{edge['source']} {edge['type']} {edge['target']}"]
+                for edge in (change["old"], change["new"])
+            )
+        case "add":
+            new = [change["statement"]["text"]]
+    return [
+        *(("-", text, "red") for text in gone),
+        *(("=", text, "") for text in stays),
+        *(("+", text, "green") for text in new),
+    ]

@@ -1,0 +1,128 @@
+"""Settings: services from the environment, and jurors and memories from a TOML file."""
+
+import codecs
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import ConfigDict, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from agents.profile import JurorProfile
+from curation.stores import MemorySource
+from mesh.problems import describe
+from protocols.errors import BadInput, NotFound
+from protocols.limits import Name
+from protocols.model import Model
+from protocols.spec import Budget, Voting
+
+DEFAULT_FILE = Path("mesh.toml")
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MESH_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("jury-mesh", appauthor=False))
+    config: Path | None = None
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    signing_key_file: Path | None = None
+
+
+class MeetingDefaults(Model):
+    max_motions: int = Field(default=200, ge=0, le=5_000)
+    max_changes: int = Field(default=50, ge=0)
+    quorum: int | None = Field(default=None, ge=1)
+    budget: Budget = Budget()
+    voting: Voting = Voting()
+
+
+class SettingsFile(Model):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    jurors: dict[Name, JurorProfile] = {}
+    memories: dict[Name, MemorySource] = {}
+    default_memory: str | None = None
+    meetings: MeetingDefaults = MeetingDefaults()
+    prompts: Path | None = None
+    """A folder of prompt files that override the shipped ones."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    env: Environment
+    file: SettingsFile
+    folder: Path
+    """Relative paths in the file start here."""
+
+    @property
+    def home(self) -> Path:
+        return self.env.home.expanduser().absolute()
+
+    @property
+    def database_url(self) -> str:
+        url = self.env.database_url
+        return url.get_secret_value() if url else f"sqlite:///{self.home / 'ledger.db'}"
+
+    @property
+    def signing_key_file(self) -> Path:
+        return self.env.signing_key_file or self.home / "signing-key.pem"
+
+    def memory(self, name: str | None) -> tuple[str, MemorySource]:
+        """A configured memory, or the default one. This is all that network callers can name."""
+        memories = self.file.memories
+        name = name or self.file.default_memory or (next(iter(memories)) if self._sole else None)
+        if name not in memories:
+            known = f"Configured: {', '.join(memories)}" if memories else "None is configured"
+            asked = f"there is no memory named {name!r}" if name else "name one"
+            raise NotFound(f"memory: {asked}. {known}.")
+        return name, _anchored(memories[name], self.folder)
+
+    def source(self, text: str) -> tuple[str, MemorySource]:
+        """A SOURCE of the command line: a memory's name, a Neo4j URI or a file's path."""
+        if text in self.file.memories:
+            return self.memory(text)
+        if not text.strip():
+            raise BadInput("SOURCE is empty. Give a file's path, a Neo4j URI or a memory's name.")
+        source = _anchored(MemorySource(source=text), Path.cwd())
+        return source.source, source
+
+    @property
+    def _sole(self) -> bool:
+        return len(self.file.memories) == 1
+
+
+def load_settings(config: Path | None = None) -> Settings:
+    env = Environment()
+    path = config or env.config
+    if path is None and not DEFAULT_FILE.exists():
+        return Settings(env, SettingsFile(), Path.cwd())
+    path = (path or DEFAULT_FILE).expanduser()
+    try:
+        file = SettingsFile.model_validate(tomllib.loads(_decode(path.read_bytes())))
+    except OSError as error:
+        raise BadInput(f"Cannot read the settings {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise BadInput(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, BadInput) as error:
+        raise BadInput(f"{path}: {error}") from None
+    except ValidationError as error:
+        raise BadInput(f"{path}: {describe(error)}") from None
+    if file.default_memory and file.default_memory not in file.memories:
+        raise BadInput(f"{path}: default_memory: there is no [memories.{file.default_memory}]")
+    return Settings(env, file, path.absolute().parent)
+
+
+def _decode(data: bytes) -> str:
+    """Notepad and PowerShell add a byte-order mark, or save as UTF-16."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _anchored(source: MemorySource, folder: Path) -> MemorySource:
+    if source.is_neo4j:
+        return source
+    return source.model_copy(update={"source": str(folder / Path(source.source).expanduser())})
