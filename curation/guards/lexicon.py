@@ -36,7 +36,7 @@ NAMERS = word_set(
     cluster namespace queue repo repository project environment flag variable command package"""
 )
 """Words that a name tends to follow."""
-NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "de", "non", "anti", "a")
+NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "de", "non", "anti")
 
 MONTHS = spellings(
     """january jan, february feb, march mar, april apr, may, june jun, july jul, august aug,

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise, permutations
 
 from curation.guards import lexicon
@@ -51,9 +52,11 @@ def _other_measure(retired: Sequence[Word], survivor: Sequence[Word]) -> str | N
     old, new = (
         {
             number.key: f"{number.text} {unit.text}"
-            for number, unit in pairwise(side)
+            for at, (number, unit) in enumerate(pairwise(side))
+            if not at or side[at - 1].kind != "identifier"
             if number.kind == "number" and unit.kind == "content" and unit.key not in shared
             if number.text[-1].isdigit() and not re.fullmatch(r"(1[5-9]|20)\d\d", number.text)
+            if unit.text.endswith("s") or len(unit.text) <= 4
         }
         for side in (retired, survivor)
     )
@@ -69,21 +72,35 @@ def _is_kept(word: Word, kept: set[str], survivor: Sequence[Word]) -> bool:
         written = word.text.lower()
         return any(
             other.text.lower() == written
+            or _is_same_nation(written, other.text.lower())
             or (other.key == word.key and (other.kind != "name" or "-" in written + other.text))
             for other in survivor
         )
     return word.key in kept
 
 
+def _is_same_nation(one: str, other: str) -> bool:
+    """Italy and Italian, Japan and Japanese."""
+    for place, people in permutations((one, other)):
+        found = re.fullmatch(r"(\w{4,}?)(?:i?ans?|ese|ish)", people)
+        if (
+            found
+            and not found[1].endswith("i")
+            and re.fullmatch(f"{found[1]}(?:[aeoy]|ia)?", place)
+        ):
+            return True
+    return False
+
+
 def negation(a: Sequence[Word], b: Sequence[Word]) -> str | None:
     """Objects when one statement denies what the other does not."""
-    denied_a, denied_b = _denied(a), _denied(b)
     denials = [[w for w in side if w.kind == "negation" or _denies(w)] for side in (a, b)]
     if len(denials[0]) != len(denials[1]):
         return f"The negation guard: {_quoted(max(denials, key=len))} negates only one statement."
     shared = {word.key for word in a} & {word.key for word in b}
-    if denied_a and denied_b and denied_a & shared != denied_b & shared:
-        return f"The negation guard: {_quoted(denials[0])} applies to different words."
+    for ours, theirs in ((_denied(a), _denied(b)), (_denied(a[::-1]), _denied(b[::-1]))):
+        if (ours - theirs) & shared and (theirs - ours) & shared:
+            return f"The negation guard: {_quoted(denials[0])} applies to different words."
     for one, other in permutations((a, b)):
         plain = {word.key: word for word in other if word.key not in shared}
         for word in one:
@@ -98,13 +115,15 @@ def _denies(word: Word) -> bool:
 
 
 def _denied(sentence: Sequence[Word]) -> set[str]:
-    """The word that follows each negation."""
-    meant = [word for word in sentence if word.kind != "grammar"]
-    return {meant[at + 1].key for at, word in enumerate(meant[:-1]) if word.kind == "negation"}
+    """The word that follows each negation; in a reversed sentence, that precedes it."""
+    meant = [word for word in sentence if word.kind != "grammar" or word.key == "on"]
+    return {word.key for before, word in pairwise(meant) if before.kind == "negation"}
 
 
 def _without_negating_affix(word: str) -> set[str]:
     roots = {word.removeprefix(prefix) for prefix in lexicon.NEGATING_PREFIXES}
+    if len(word) > 7:  # "Atypical" negates, and "alone" does not.
+        roots.add(word.removeprefix("a"))
     if word.endswith("less"):
         roots.add(word.removesuffix("less"))
     return {stem(root) for root in roots if root != word and len(root) > 2}
@@ -128,8 +147,10 @@ def _subject(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
     if len(retired) < 2 or retired[0].kind != "content" or not retired[0].text.istitle():
         return None
     keys = [word.key for word in survivor]
-    if retired[0].key in keys:
+    if _is_kept(replace(retired[0], kind="name"), set(keys), survivor) or retired[0].key in keys:
         return None
+    if retired[1].text in ("are", "were", "in", "on", "with"):
+        return None  # More likely a plural noun than a name.
     known = {word.key for word in retired}
     rivals = [
         word

@@ -36,9 +36,17 @@ class _Run:
     def has_meaning(self) -> bool:
         return any(word.kind != "grammar" for word in self.words)
 
+    @property
+    def joins(self) -> bool:
+        return all(word.key in ("and", "or") for word in self.words)
+
+    @property
+    def is_value(self) -> bool:
+        return any(word.kind in ("number", "date") for word in self.words)
+
     def __str__(self) -> str:
         texts = (text for text, _ in groupby(word.text for word in self.words))
-        return '"' + " ".join(texts).strip("( ") + '"'
+        return '"' + " ".join(texts).strip("(, ") + '"'
 
 
 def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
@@ -60,13 +68,41 @@ def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
             continue
         if agent is not None and left.in_a < agent <= right.end_a:
             continue  # The passive voice turns a sentence round and keeps its meaning.
-        if all(word.key in ("and", "or") for word in middle.words) and not ordered_list:
+        if middle.joins and not ordered_list and not _is_regrouped(left, middle, right):
             continue
+        if not middle.has_meaning and left.is_value != right.is_value:
+            continue  # "In Oslo in 2019" is "in 2019 in Oslo": unlike things cannot trade places.
         if equates and _is_whole_equation(left, middle, right, runs):
             continue
         if middle.has_meaning or _is_between(left, middle, right):
             return f"The order guard: {left} and {right} have traded places."
-    return _regrouped_name(runs)
+    return _regrouped_name(runs) or (_traded_slots(runs) if agent is None else None)
+
+
+def _is_regrouped(left: _Run, middle: _Run, right: _Run) -> bool:
+    """Whether the two sides of an "and" touch it in one statement only, so one left words behind."""
+    in_a = left.end_a == middle.in_a and middle.end_a == right.in_a
+    in_b = right.end_b == middle.in_b and middle.end_b == left.in_b
+    return in_a != in_b
+
+
+def _traded_slots(runs: list[_Run]) -> str | None:
+    """Objects when each of two names stands beside the words that stood beside the other."""
+
+    def takes_slot(old: _Run, new: _Run) -> bool:
+        return any(
+            (run.end_a == old.in_a and run.end_b == new.in_b)
+            or (run.in_a == old.end_a and run.in_b == new.end_b)
+            for run in runs
+            if any(word.kind == "content" for word in run.words)
+        )
+
+    names = [run for run in runs if run.words[0].text.istitle() and run.words[-1].text.istitle()]
+    for one, other in combinations(names, 2):
+        side_by_side = other.in_a - one.end_a == one.in_b - other.end_b <= 1
+        if not side_by_side and takes_slot(one, other) and takes_slot(other, one):
+            return f"The order guard: {one} and {other} have traded places."
+    return None
 
 
 def _classifies(sentence: Sequence[Word]) -> bool:
@@ -92,8 +128,12 @@ def _regrouped_name(runs: list[_Run]) -> str | None:
             continue
         after = [other for other in runs if other.words[0].kind == "name"]
         before = [other for other in runs if other.words[-1].kind == "name"]
-        in_a = {o for o in after if o.in_a == run.end_a} | {o for o in before if o.end_a == run.in_a}
-        in_b = {o for o in after if o.in_b == run.end_b} | {o for o in before if o.end_b == run.in_b}
+        in_a = {o for o in after if o.in_a == run.end_a} | {
+            o for o in before if o.end_a == run.in_a
+        }
+        in_b = {o for o in after if o.in_b == run.end_b} | {
+            o for o in before if o.end_b == run.in_b
+        }
         if in_a and in_b and in_a.isdisjoint(in_b):
             return f"The order guard: {run} has moved from one name to another."
     return None

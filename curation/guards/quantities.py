@@ -57,6 +57,7 @@ QUANTITY = rf"""
       | (?P<date>\d{{4}}-\d\d-\d\d)
       | (?P<digits>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)|\d+(?:[.,/]\d+)*|(?<![\w.])\.\d+)
         (?:st|nd|rd|th)?(?:\ (?P<scale>{_SCALE}))?
+      | (?P<once>[Oo]nce(?=\ (?:an?|per|every|each|daily|weekly)\b|\.?$))
       | (?P<spelled>(?:{_BELOW_100}|{_SCALE})(?:\ {_SCALE}(?:\ (?:and\ )?{_BELOW_100})?)*)
     )
     (?P<plus>\+)?
@@ -82,6 +83,8 @@ def _value(found: re.Match[str]) -> str:
         if found["half"]:
             hour = hour % 12 + (12 if found["half"] in "pP" else 0)
         return f"{hour}:{minutes or '00'}"
+    if found["once"]:
+        return "1"
     if found["spelled"]:
         return _spelled(found["spelled"].lower())
     # Digits stay as written: version 1.10 is not 1.1, and 007 is not 7.

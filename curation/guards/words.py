@@ -23,16 +23,19 @@ class Word:
 
 
 _PLAIN = str.maketrans("’‘“”−‐‑", "''\"\"---", "\u00ad\u200b\u2060\ufeff")
+_LINKS = {"&": "and", "–": "-"}
+_BEFORE_DATES = ("in", "on", "until", "since", "every", "last", "next")
 _END = r"(?![\w@/\\]|[-.:=][\w/]|\+\+|\#)"
 _TOKEN = re.compile(
     rf"""
       `(?P<code>[^`]+)`
     | (?P<quantity>{QUANTITY})(?:{_END}|(?=[-/]\d|-[a-z]{{3}}))
     | (?P<initials>(?:[A-Za-z]\.){{2,}})(?!\w)
-    | (?P<word>(?:(?<![\w.)-])(?:--?|[~.]{{0,2}}/|[.$@\#*]+))?
+    | (?P<word>(?:(?<![\w.)-])(?:(?<!\d\ )-|-(?!\d)-?|[~.]{{0,2}}/|[.$@\#*]+))?
         \w+(?:(?:[-'.@=+&?*]|[:/\\]+\.?)\w+)*(?:\+\+|[+\#*/](?!\w))?)
+    | (?P<link>[&(]|,(?=\ [A-Z])|(?<=\d)[-–](?=\d))
     | (?P<stop>[.!?;:](?=\s|$)|\n)
-    | (?P<symbol>[<>=!]=|[-=]>|<-|!(?=\w)|[^\w\s.,;:!?'")\[\]{{}}`*–—•-])
+    | (?P<symbol>[<>=!]=|[-=]>|<-|!(?=\w)|[^\w\s.,;:!?'"()\[\]{{}}`*–—•-])
     """,
     re.VERBOSE,
 )
@@ -54,8 +57,10 @@ def words(text: str) -> tuple[Word, ...]:
             found.extend(_read(token[0].replace(".", ""), opens_sentence))
         elif token["word"]:
             found.extend(_read(token[0], opens_sentence))
-        elif token[0] in ("&", "("):
-            found.append(Word(token[0], token[0].replace("&", "and"), "grammar"))
+        elif token["link"]:
+            # These marks order what they join: "Oslo, Norway", "Ann (Bo)", "3-1".
+            if token[0] != "," or (found and found[-1].kind == "name"):
+                found.append(Word(token[0], _LINKS.get(token[0], token[0]), "grammar"))
         elif token["symbol"]:
             found.append(Word(token[0], token[0], "identifier"))
         opens_sentence = bool(token["stop"]) and token[0] != ":"
@@ -87,10 +92,11 @@ def _read(text: str, opens_sentence: bool) -> list[Word]:
 
 
 def _settle_dates(found: list[Word]) -> list[Word]:
-    """Read "may" beside a number as the month, and put "3 March" in the order of "March 3"."""
+    """Read "may" in "3 may" or "in may" as the month, and put "3 March" in the order of "March 3"."""
     for at, word in enumerate(found):
         beside = found[max(at - 1, 0) : at + 2]
-        if word.text in lexicon.ALSO_WORDS and any(w.key.isdigit() for w in beside):
+        dated = any(w.key.isdigit() for w in beside) or beside[0].key in _BEFORE_DATES
+        if word.text in lexicon.ALSO_WORDS and dated:
             word = found[at] = Word(word.text, lexicon.CALENDAR[word.text], "date")
         if at and word.key in lexicon.MONTHS and re.fullmatch(r"\d\d?", found[at - 1].key):
             found[at - 1], found[at] = word, found[at - 1]

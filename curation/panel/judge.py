@@ -11,7 +11,9 @@ from curation.panel.wording import Wording, compare
 
 Verdict = Literal["duplicate", "a_covers_b", "b_covers_a", "contradiction", "distinct"]
 
+_HINTS = 0.05
 _ENTAILS = 0.5
+_SURE = 0.75
 _CONTRADICTS = 0.95
 _LOADING = threading.Lock()
 """One for all judges: loading a model changes settings that the whole process shares."""
@@ -57,9 +59,11 @@ class EntailmentJudge:
 def _is_unsettled(wording: Wording, forth: Scores | None) -> bool:
     if forth is None:
         return False
-    if forth.entails > _ENTAILS:
-        return not wording.obstacle and not wording.contained
-    return forth.contradicts > _CONTRADICTS and wording.opposed
+    if wording.opposed and forth.contradicts > _CONTRADICTS:
+        return True
+    if wording.obstacle or (wording.contained and forth.entails > _ENTAILS):
+        return False
+    return forth.entails > (_HINTS if wording.near else _ENTAILS)
 
 
 def opinion(wording: Wording, forth: Scores | None, back: Scores | None) -> Opinion:
@@ -81,6 +85,12 @@ def opinion(wording: Wording, forth: Scores | None, back: Scores | None) -> Opin
         if back and back.entails > _ENTAILS:
             verdict = covers if wording.fuller else "duplicate"
             return Opinion(verdict, f"{scores}, so each statement follows from the other.")
+    if wording.near and back and not wording.obstacle:
+        # One word apart, as "cap" and "hat", and sure one way only: keep the more exact.
+        if forth.entails > _SURE and back.entails > _HINTS:
+            return Opinion(covers, f"{scores}, so one is the other in more exact words.")
+        if back.entails > _SURE and forth.entails > _HINTS and not wording.fuller:
+            return Opinion("b_covers_a", f"{scores}, so one is the other in more exact words.")
     if wording.opposed and back and min(forth.contradicts, back.contradicts) > _CONTRADICTS:
         return Opinion("contradiction", f"{scores}, and they differ only on the point at issue.")
     return Opinion("distinct", f"{scores}, which with their wording shows no repeat or conflict.")

@@ -22,11 +22,15 @@ _HEDGES = frozenset(
         recommend seem whether evaluate investigate optional temporarily"""
     )
 )
+_ALIKE = lexicon.spellings(
+    "may might can could, if whether, try tries trying attempt attempts attempting, only just"
+)
 _LIMITS = frozenset(
     stem(word)
     for word in lexicon.word_set(
         """when while during once after before can or almost nearly say said ask used some few
-        locally staging production experimental draft mock fake"""
+        locally staging production experimental draft mock fake old legacy previous prior
+        deputy vice assistant acting interim candidate possible potential"""
     )
 )
 """Words that narrow a statement when added to it, though a paraphrase may bring them in."""
@@ -38,6 +42,8 @@ class Wording:
     """The statement that plainly has more words of meaning, and so should be the survivor."""
     contained: bool
     """The fuller one has every word of the other, and does not narrow it."""
+    near: bool
+    """Neither has more than two words of meaning that the other lacks, nor a word that narrows."""
     obstacle: str | None
     """Why neither may stand for the other, whatever the scores."""
     opposed: bool
@@ -57,6 +63,7 @@ def compare(a: str, b: str) -> Wording:
     return Wording(
         fuller=fuller,
         contained=bool(fuller) and not lacking and not any(map(_narrows, added)),
+        near=max(len(meant_a), len(meant_b)) <= 2 and not any(map(_narrows, meant_a + meant_b)),
         obstacle=_other_things(only_a, only_b)
         or _hedged(only_a, only_b)
         or _other_tense(first, second),
@@ -82,8 +89,10 @@ def _other_things(only_a: list[Word], only_b: list[Word]) -> str | None:
 
 
 def _hedged(only_a: list[Word], only_b: list[Word]) -> str | None:
+    ours, theirs = ({_ALIKE.get(word.text) for word in side} for side in (only_a, only_b))
     for word in (*only_a, *only_b):
-        if word.kind != "date" and stem(word.text.lower()) in _HEDGES:
+        reworded = word.text in _ALIKE and _ALIKE[word.text] in ours & theirs
+        if word.kind != "date" and stem(word.text.lower()) in _HEDGES and not reworded:
             return f'only one statement is qualified by "{word.text}"'
     return None
 
