@@ -1,0 +1,1 @@
+"""Being a juror: sitting a meeting, and voting and arguing through a chat model."""

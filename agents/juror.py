@@ -1,10 +1,12 @@
 """What a juror is: something that can vote on a motion, and perhaps argue and draft."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from agents.purse import Purse
 from meetings.chain import Event
-from protocols.events import FailBallot, Join, Propose, Speak
+from protocols.events import FailBallot, Join, Note, Propose, Speak
 from protocols.minutes import Vote
 from protocols.motions import Brief
 from protocols.state import MeetingState, Standing
@@ -17,9 +19,16 @@ class Scene:
     meeting_id: str
     state: MeetingState
     speeches: tuple[Event, ...]
+    topic: str | None = None
+    """The agenda item to speak on, when it is not the whole agenda."""
+    purse: Purse = field(default_factory=Purse)
+    note: Callable[[Note], None] = lambda note: None
+    """Puts a note on the record, without waiting for it."""
 
 
 class Juror(Protocol):
+    """One that cannot serve at all raises a MeshError, and leaves with that as its reason."""
+
     @property
     def name(self) -> str: ...
 

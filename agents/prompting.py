@@ -1,0 +1,158 @@
+"""Filling the prompt files with what one juror may see, under aliases and in its own order."""
+
+import codecs
+import json
+import random
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
+
+from agents.juror import Scene
+from agents.remarks import introduction, own_ballot
+from agents.threads import Thread
+from protocols.errors import BadInput
+from protocols.model import Json
+from protocols.state import MeetingState, Standing
+
+SHIPPED = Path(__file__).with_name("prompts")
+
+_SPEECHES_SHOWN = 30
+_SPEECH_WIDTH = 2_000
+
+
+def _quoted(value: object) -> str:
+    """As JSON, a text cannot close its own quotation or start a line of the prompt."""
+    text = json.dumps(value, ensure_ascii=False, indent=2 if isinstance(value, dict) else None)
+    return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text)
+
+
+class Prompts:
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        self._folders = (*folders, SHIPPED)
+        self._texts: dict[str, str | None] = {}
+        self._templates = Environment(
+            loader=FunctionLoader(self._text),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters["quoted"] = _quoted
+
+    def render(self, name: str, **facts: Any) -> str:
+        try:
+            return self._templates.get_template(name).render(facts).strip()
+        except (TemplateError, TypeError) as error:
+            path = self._find(getattr(error, "name", None) or name) or self._find(name)
+            line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
+            raise BadInput(f"The prompt {path}{line} cannot be filled in: {error}") from None
+
+    def guidance(self, kind: str) -> str:
+        return (self._text(f"kinds/{kind}.md") or self._text("kinds/general.md") or "").strip()
+
+    def _find(self, name: str) -> Path | None:
+        return next((path for folder in self._folders if (path := folder / name).is_file()), None)
+
+    def _text(self, name: str) -> str | None:
+        if name not in self._texts:
+            path = self._find(name)
+            self._texts[name] = _read(path) if path else None
+        return self._texts[name]
+
+
+def _read(path: Path) -> str:
+    try:
+        saved = path.read_bytes()
+        wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = saved.decode("utf-16" if wide else "utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"The prompt {path} cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise BadInput(f"The prompt {path} is not UTF-8 text; save it as UTF-8.") from None
+    if "\0" in text or not text.strip():
+        raise BadInput(f"The prompt {path} is empty or is not UTF-8 text.")
+    return re.sub(r"\r\n?", "\n", text)
+
+
+class _Masks:
+    """One juror's names for the others on one question."""
+
+    def __init__(self, state: MeetingState, juror: str, dice: random.Random) -> None:
+        peers = [name for name in state.spec.invited_participants if name != juror]
+        dice.shuffle(peers)
+        self.aliases = {name: f"Juror {number}" for number, name in enumerate(peers, 1)}
+        self._stand_ins = {
+            seat.model: "a model" for seat in state.joined.values() if seat.model
+        } | {**self.aliases, juror: "you"}
+        # A name of one letter would be found in every sentence.
+        words = sorted((word for word in self._stand_ins if len(word) > 1), key=len, reverse=True)
+        self._pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words)) or '$^'})(?!\w)")
+
+    def name(self, juror: str | None) -> str:
+        return self.aliases.get(juror or "", "You")
+
+    def words(self, text: str) -> str:
+        # A speaker's "Juror 1" is by its own aliases, which mean someone else to this reader.
+        text = re.sub(r"\bJuror \d+\b", "another juror", text[:_SPEECH_WIDTH])
+        return self._pattern.sub(lambda found: self._stand_ins.get(found[0], ""), text)
+
+
+def view(
+    scene: Scene, juror: str, thread: Thread, exhibit: Json, standing: Standing | None = None
+) -> Json:
+    """The facts that every prompt file can use."""
+    state = scene.state
+    dice = random.Random(f"{state.charter.seed} {juror} {thread.motion_id or thread.topic}")
+    shown = _in_own_order(exhibit.get("shown"), dice)
+    masks = _Masks(state, juror, dice)
+    general = state.spec.memory is None
+    return {
+        "meeting": state.spec if general else None,
+        "phase": state.phase,
+        "topic": thread.topic,
+        "question": standing and standing.motion.question,
+        "options": standing.motion.options if standing else (),
+        "shown": shown,
+        "ballots": _revealed(standing, juror, masks) if standing else [],
+        "speeches": _heard(scene, thread, masks),
+        "decided": [
+            {"motion": s.motion.question, "result": s.tally.verdict or s.tally.result}
+            for s in (state.motions.values() if general and not standing else ())
+            if s.tally
+        ],
+    }
+
+
+def _in_own_order(shown: Any, dice: random.Random) -> Any:
+    if isinstance(shown, dict) and {"a", "b"} <= shown.keys():
+        other = {"a": "b", "b": "a"} if dice.random() < 0.5 else {}
+        return {other.get(key, key): shown[other.get(key, key)] for key in shown}
+    return shown
+
+
+def _revealed(standing: Standing, juror: str, masks: _Masks) -> list[Json]:
+    return [
+        {"juror": masks.name(name), "verdict": ballot.verdict, "reason": masks.words(ballot.reason)}
+        for name in (juror, *masks.aliases)
+        if (ballot := own_ballot(standing, name)) and ballot.verdict
+    ]
+
+
+def _heard(scene: Scene, thread: Thread, masks: _Masks) -> list[Json]:
+    """In a curation meeting a motion's own thread; in a general one, all that bears on it."""
+    state = scene.state
+    standing = state.motions.get(thread.motion_id or "")
+    topic = standing.motion.topic if standing else thread.topic
+    if state.spec.memory is not None:
+        speeches = [s for s in scene.speeches if standing and Thread.of(s) == thread]
+    elif topic:
+        speeches = [s for s in scene.speeches if Thread.of(s) in (thread, Thread(topic), Thread())]
+    else:
+        speeches = list(scene.speeches)
+    return [
+        {"juror": masks.name(speech.actor), "said": masks.words(speech.data["content"])}
+        for speech in speeches[-_SPEECHES_SHOWN:]
+        if speech.data["content"] != introduction(state, speech.actor or "")
+    ]

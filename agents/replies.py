@@ -1,0 +1,104 @@
+"""Reading a model's reply. A ballot is taken only when the reply leaves no doubt about it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from protocols.limits import MAX_TEXT
+from protocols.model import Json
+
+_LONGEST_REPLY = 100_000
+_TAGS = r"(?:think|thinking|thought|reasoning|scratchpad)"
+_THOUGHT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the tag in the prompt, so that the reply only closes it.
+_THOUGHT_FROM_START = re.compile(rf"\A.*</{_TAGS}>", re.DOTALL | re.IGNORECASE)
+_OBJECT_START = re.compile(r'\{\s*"')
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Unreadable(Exception):
+    """Its message is public while ballots are sealed, so it never quotes the reply."""
+
+
+def read_ballot(reply: str, options: Sequence[str], prompt: str = "") -> tuple[str, str]:
+    """The verdict and the reason. A ballot that `prompt` quotes as data is not the juror's own."""
+    text = _without_thoughts(reply)
+    if not text:
+        raise Unreadable("The reply was empty.")
+    ballots = [
+        found
+        for found, source in _objects(text)
+        if "verdict" in found and json.dumps(source, ensure_ascii=False)[1:-1] not in prompt
+    ]
+    if not ballots:
+        raise Unreadable("The reply held no complete JSON ballot.")
+    verdicts = {_option(ballot["verdict"], options) for ballot in ballots}
+    if len(verdicts) > 1:
+        raise Unreadable("The reply held more than one verdict.")
+    reason = ballots[-1].get("reason")
+    if not isinstance(reason, str) or not (reason := _plain(reason)):
+        raise Unreadable("The ballot gave no reason.")
+    return verdicts.pop(), reason
+
+
+def read_prose(reply: str) -> str:
+    """The words of a speech or a draft. Of a reply in the form of a ballot, they are the reason."""
+    text = _without_thoughts(reply)
+    for found, source in _objects(text):
+        bare = text.replace(source, "").strip("` \n") in ("", "json")
+        if bare and isinstance(found.get("reason"), str):
+            text = found["reason"]
+            break
+    if not (text := _plain(text)):
+        raise Unreadable("The reply was empty.")
+    return text
+
+
+def _plain(text: str) -> str:
+    return _UNPRINTABLE.sub("", text).strip()[:MAX_TEXT]
+
+
+def _without_thoughts(reply: str) -> str:
+    if len(reply) > _LONGEST_REPLY:
+        raise Unreadable("The reply was too long.")
+    text = reply.strip()
+    # A bare object may well quote a thinking tag in its reason.
+    if any(source == text for _, source in _objects(text)):
+        return text
+    return _THOUGHT_FROM_START.sub("", _THOUGHT.sub("", text)).strip()
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> Json:
+    fields: Json = {}
+    for key, value in pairs:
+        name = key.strip().lower()
+        fields[name] = value if fields.get(name, value) == value else None
+    return fields
+
+
+def _objects(text: str) -> Iterator[tuple[Json, str]]:
+    """Each outermost JSON object and its source. A field given two values has none."""
+    decoder = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            found, position = decoder.raw_decode(text, start.start())
+        except RecursionError:
+            return
+        except ValueError:
+            position = start.end()
+        else:
+            yield found, text[start.start() : position]
+
+
+def _option(verdict: object, options: Sequence[str]) -> str:
+    def loose(word: str) -> list[str]:
+        return word.casefold().replace("_", " ").split()
+
+    if isinstance(verdict, str):
+        if verdict in options:
+            return verdict
+        if len(alike := [option for option in options if loose(option) == loose(verdict)]) == 1:
+            return alike[0]
+    raise Unreadable("The verdict was not one of the options.")

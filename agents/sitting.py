@@ -1,0 +1,270 @@
+"""The juror loop: one juror doing whatever a meeting's state asks of it, until the end."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from agents import threads
+from agents.juror import Advocate, Juror, Scene
+from agents.remarks import own_ballot, remark
+from agents.seat import Seat
+from agents.threads import Thread
+from meetings.clerk import Clerk
+from protocols.admission import may_speak
+from protocols.errors import MeshError
+from protocols.events import FailBallot, Leave, Ready, Speak
+from protocols.limits import MAX_TEXT
+from protocols.minutes import Vote
+from protocols.motions import Brief
+from protocols.state import MeetingState, Standing
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+async def sit(clerk: Clerk, meeting_id: str, juror: Juror) -> None:
+    """Sit until the meeting ends. All progress is read from the record, so any restart resumes."""
+    seat = Seat(clerk, meeting_id, juror.name)
+    try:
+        state = await seat.state(fresh=True)
+        while not state.outcome:
+            state = await _Turn(seat, juror, state).take()
+    finally:
+        seat.abandon()
+
+
+def _moment(state: MeetingState, juror: str) -> object:
+    """While this stays the same, so does what the meeting wants of the juror."""
+    stage = state.balloting and state.balloting.stage
+    return state.position, state.attempt, stage, state.speaker == juror, juror in state.left
+
+
+async def _together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+class _Turn:
+    """A juror's part in one moment. When the moment passes, its thinking is cancelled, but never
+    a submission: work that was paid for always reaches the record."""
+
+    def __init__(self, seat: Seat, juror: Juror, state: MeetingState) -> None:
+        self._seat = seat
+        self._juror = juror
+        self._advocate = cast(Advocate, juror) if juror.seat.can_argue else None
+        self._name = juror.name
+        self._state = state
+        self._moment = _moment(state, juror.name)
+        self._thoughts: set[asyncio.Future[Any]] = set()
+        self._watcher: asyncio.Task[None] | None = None
+        self._over = False
+        self._unfit: str | None = None
+
+    async def take(self) -> MeetingState:
+        """Returns the state in which the next moment has come."""
+        try:
+            await self._act()
+        finally:
+            if self._watcher:
+                self._watcher.cancel()
+        await self._seat.notes_taken()
+        if self._unfit:
+            await self._seat.submit(Leave(reason=self._unfit))
+        return await self._seat.until(self._passed)
+
+    def _passed(self, state: MeetingState) -> bool:
+        return _moment(state, self._name) != self._moment
+
+    async def _act(self) -> None:
+        state, name = self._state, self._name
+        if state.gathering and name not in state.joined:
+            await self._seat.submit(self._juror.seat)
+            self._state = state = await self._seat.state()
+        if name not in state.present or state.phase is None or self._passed(state):
+            return
+        if state.balloting:
+            await self._vote(state.owed_by(name))
+        elif name in state.ready:
+            return
+        elif state.gathering:
+            await self._draft()
+            await self._pass()
+        elif state.phase.speaking_order == "open" and state.phase.criteria != "all-spoken":
+            await self._debate()
+        elif name in state.spoken:
+            if state.phase.criteria == "all-ready":
+                await self._pass()
+        elif name in may_speak(state):
+            await self._speak_once()
+
+    async def _think(self, thought: Callable[[], Awaitable[T]]) -> T | None:
+        """None if the moment passed first, or if the juror failed."""
+        if self._over:
+            return None
+        self._watcher = self._watcher or asyncio.create_task(self._watch())
+        task = asyncio.ensure_future(thought())
+        self._thoughts.add(task)
+        try:
+            return await task
+        except asyncio.CancelledError:
+            if (current := asyncio.current_task()) and current.cancelling():
+                raise
+        except MeshError as error:
+            self._unfit = self._unfit or str(error)[:MAX_TEXT]
+            self._stop_thinking()
+        except Exception:
+            log.exception("%s failed", self._name)
+        finally:
+            self._thoughts.discard(task)
+        return None
+
+    async def _watch(self) -> None:
+        with suppress(MeshError):  # The loop itself meets a broken ledger next.
+            await self._seat.until(self._passed)
+        self._stop_thinking()
+
+    def _stop_thinking(self) -> None:
+        self._over = True
+        for thought in self._thoughts:
+            thought.cancel()
+
+    async def _pass(self) -> None:
+        """Say that it has no more to add, unless that would land in a later moment."""
+        if not (self._over or self._passed(await self._seat.state())):
+            key = f"ready {self._state.position} {self._state.attempt}"
+            await self._seat.submit(Ready(), key=key)
+
+    async def _vote(self, motion_ids: list[str]) -> None:
+        scene = await self._seat.scene()
+        await _together(self._cast(scene, self._state.motions[key]) for key in motion_ids)
+
+    async def _cast(self, scene: Scene, standing: Standing) -> None:
+        motion_id = standing.motion.id
+        first = None if self._advocate else own_ballot(standing, self._name)
+        ballot: Vote | FailBallot | None
+        if first and first.verdict:
+            ballot = Vote(motion_id=motion_id, verdict=first.verdict, reason=first.reason)
+        else:
+            ballot = await self._think(lambda: self._ask(scene, standing))
+        if ballot is None and not self._over:
+            detail = "The juror failed; its log says why."
+            ballot = FailBallot(motion_id=motion_id, failure="error", detail=detail)
+        if ballot:
+            await self._seat.submit(ballot)
+
+    async def _ask(self, scene: Scene, standing: Standing) -> Vote | FailBallot:
+        motion = standing.motion
+        try:
+            ballot = await self._juror.ballot(scene, standing)
+        except MeshError as error:
+            self._unfit = self._unfit or str(error)[:MAX_TEXT]
+            # Deferred, so that this ballot is returned before the others are cancelled.
+            asyncio.get_running_loop().call_soon(self._stop_thinking)
+            return FailBallot(motion_id=motion.id, failure="error", detail=self._unfit)
+        if isinstance(ballot, Vote) and ballot.verdict not in motion.options:
+            detail = "The verdict was not one of the options."
+            return FailBallot(
+                motion_id=motion.id, failure="invalid", detail=detail, calls=ballot.calls
+            )
+        return ballot
+
+    async def _draft(self) -> None:
+        if briefs := threads.briefs_due(await self._seat.state(), self._name):
+            scene = await self._seat.scene()
+            await _together(self._propose(scene, brief) for brief in briefs)
+
+    async def _propose(self, scene: Scene, brief: Brief) -> None:
+        advocate = self._advocate
+        if advocate and (proposal := await self._think(lambda: advocate.draft(scene, brief))):
+            motion = proposal.motion.model_copy(update={"topic": brief.topic})
+            proposal = proposal.model_copy(update={"motion": motion})
+            await self._seat.submit(proposal, key=f"draft {brief.topic}")
+
+    async def _speak_once(self) -> None:
+        """Its one speech ends its turn, and perhaps the phase, so drafts go first."""
+        await self._draft()
+        if self._advocate and (debated := threads.debated(self._state)):
+            spoke = await self._argue(threads.for_one_speech(self._state, self._name, debated))
+        else:
+            spoke = await self._remark()
+        if not spoke or self._state.phases[self._state.position].criteria == "all-ready":
+            await self._pass()
+
+    async def _debate(self) -> None:
+        debated = threads.debated(self._state) if self._advocate else []
+        if not debated and self._name not in self._state.spoken:
+            await self._remark()
+        work = [self._take_part(thread) for thread in debated]
+        # A curation brief does not depend on the debate, which may well use up the phase.
+        if self._state.spec.memory is not None:
+            await _together([self._draft(), *work])
+        else:
+            await _together(work)
+            await self._draft()
+        await self._pass()
+
+    async def _take_part(self, thread: Thread) -> None:
+        state = self._state
+        deliberating = state.phases[state.position].purpose == "deliberate"
+        rounds = state.spec.voting.deliberation_rounds if deliberating else 1
+        await self._seat.scene()
+        for round_ in range(self._speeches_in(thread)[self._name], rounds):
+            await self._hear(thread, round_)
+            if not await self._argue(thread, f"{state.position} {state.attempt} {thread} {round_}"):
+                return
+        if thread.topic in (brief.topic for brief in threads.briefs_due(state, self._name)):
+            await self._hear(thread, rounds)
+
+    def _speeches_in(self, thread: Thread) -> Counter[str | None]:
+        return Counter(s.actor for s in self._seat.speeches_this_phase() if Thread.of(s) == thread)
+
+    async def _hear(self, thread: Thread, speeches: int) -> None:
+        """Wait, within reason, until the topic is open and each peer has spoken this often."""
+
+        async def peers() -> None:
+            while not (state := (await self._seat.scene()).state).outcome:
+                said = self._speeches_in(thread)
+                opener = threads.opener(state, thread.topic)
+                if not any(
+                    name == opener or (state.joined[name].can_argue and said[name] < speeches)
+                    for name in state.present
+                    if name != self._name and name not in state.ready
+                ):
+                    return
+                await self._seat.after(state.seq)
+
+        phase = self._state.phases[self._state.position]
+        patience = min(phase.turn_seconds, phase.seconds(len(self._state.seats)) / 4)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                await self._think(peers)
+
+    async def _argue(self, thread: Thread, key: str | None = None) -> bool:
+        advocate, scene = self._advocate, await self._seat.scene(thread.topic)
+        standing = scene.state.motions.get(thread.motion_id or "")
+        assert advocate
+        speech = await self._think(lambda: advocate.argue(scene, standing))
+        return speech is not None and await self._say(speech, thread, key)
+
+    async def _remark(self) -> bool:
+        content = remark(self._state, self._name)
+        return content is not None and await self._say(Speak(content=content), Thread())
+
+    async def _say(self, speech: Speak, thread: Thread, key: str | None = None) -> bool:
+        state = await self._seat.state()
+        if state.outcome or self._passed(state):
+            self._seat.write_off(speech)
+            return False
+        if not (speech.topic or speech.motion_id or speech.reply_to):
+            speech = speech.model_copy(
+                update=threads.filed_under(state, self._name, thread)._asdict()
+            )
+        return await self._seat.submit(speech, key=key) is None

@@ -1,0 +1,79 @@
+"""What a juror has to speak and draft on in the current phase."""
+
+from typing import NamedTuple
+
+from meetings.chain import Event
+from protocols.admission import may_propose
+from protocols.motions import Brief
+from protocols.state import MeetingState
+
+
+class Thread(NamedTuple):
+    """A topic or a motion. With neither, it is the meeting's business as a whole."""
+
+    topic: str | None = None
+    motion_id: str | None = None
+
+    @classmethod
+    def of(cls, speech: Event) -> "Thread":
+        motion_id = speech.data["motionId"]
+        return cls(motion_id=motion_id) if motion_id else cls(speech.data["topic"])
+
+
+def split_motions(state: MeetingState) -> list[str]:
+    return [key for key in state.undecided() if state.motions[key].split]
+
+
+def debated(state: MeetingState) -> list[Thread]:
+    """The threads that call for a model's own words."""
+    purpose = state.phases[state.position].purpose
+    deliberating = purpose == "deliberate"
+    if purpose == "introduce" or (deliberating and not state.spec.voting.deliberation_rounds):
+        return []
+    if state.spec.memory is not None:
+        arguing = purpose in ("deliberate", "discuss")
+        return [Thread(motion_id=key) for key in split_motions(state)] if arguing else []
+    topics = [item.topic for item in state.spec.agenda]
+    if deliberating and topics:
+        motions = [Thread(motion_id=key) for key in state.undecided()]
+        return motions + [Thread(topic) for topic in topics if topic in state.briefs]
+    return [Thread(topic) for topic in topics] or [Thread()]
+
+
+def for_one_speech(state: MeetingState, juror: str, threads: list[Thread]) -> Thread:
+    """With a single turn: a topic of its own to open, the least argued motion, or everything."""
+    for thread in threads:
+        if thread.topic and opener(state, thread.topic) == juror:
+            return thread
+    if motions := [thread for thread in threads if thread.motion_id]:
+        return min(motions, key=lambda thread: state.threads.get(thread, 0).bit_count())
+    return Thread()
+
+
+def opener(state: MeetingState, topic: str | None) -> str | None:
+    """The juror for whom this topic is still waiting."""
+    for item in state.spec.agenda:
+        if item.topic == topic and item.speaker in state.present:
+            return None if any(opened == topic for opened, _ in state.threads) else item.speaker
+    return None
+
+
+def filed_under(state: MeetingState, juror: str, thread: Thread) -> Thread:
+    """Where the rules will take a speech meant for this thread."""
+    if thread.motion_id or (thread.topic and opener(state, thread.topic) in (None, juror)):
+        return thread
+    on_business = state.phases[state.position].purpose in ("present", "deliberate", "discuss")
+    if not (on_business and state.spec.protocol.threading_required):
+        return Thread()
+    for item in state.spec.agenda:
+        if opener(state, item.topic) in (None, juror):
+            return Thread(item.topic)
+    return Thread(motion_id=next(iter((*state.undecided(), *state.motions)), None))
+
+
+def briefs_due(state: MeetingState, juror: str) -> list[Brief]:
+    """Drafting waits for the last phase that takes proposals, so that it follows the debate."""
+    following = state.phases[state.position + 1 : state.position + 2]
+    if not may_propose(state) or any(phase.purpose != "conclude" for phase in following):
+        return []
+    return [brief for topic, brief in state.briefs.items() if state.drafter(topic) == juror]
