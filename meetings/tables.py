@@ -100,7 +100,7 @@ class DecisionRow(SQLModel, table=True):
     memory: str
     fingerprint: str
     status: str = Field(index=True)
-    pending: bool
+    pending: bool = Field(index=True)
     """A write was intended and is not known to have finished."""
     updated_at: str
     document: str

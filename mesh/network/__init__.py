@@ -1,0 +1,1 @@
+"""The mesh between processes: the Redis bus, presence, messages, invitations and seats."""
