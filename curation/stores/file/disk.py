@@ -63,6 +63,15 @@ def replace_if_unchanged(path: Path, folder: int, old: bytes, new: bytes) -> boo
     return True
 
 
+def create(path: Path, data: bytes) -> None:
+    """Fill a new or empty file, and refuse any other."""
+    with sole_writer(path) as folder:
+        if not path.exists():
+            path.touch()
+        if not (read_bytes(path) == b"" and replace_if_unchanged(path, folder, b"", data)):
+            raise BadInput(f"{path} is not empty, and a copy never overwrites.")
+
+
 def _copy_ownership(descriptor: int, status: os.stat_result) -> None:
     made = os.fstat(descriptor)
     if (made.st_uid, made.st_gid) != (status.st_uid, status.st_gid):

@@ -1,0 +1,84 @@
+"""What every Neo4j layout provides: a reading of the graph, and a plan for each change."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from neo4j import ManagedTransaction
+from neo4j.graph import Node
+
+from curation.changes import Add, Change, Gather, Link, MergeEntities, RenameTerm, Repoint, Retire
+from curation.memory import Snapshot
+from curation.stores.graph.patch import Key
+from curation.stores.graph.sketch import Sketch
+from curation.stores.source import MemorySource
+from curation.stores.store import Edit, Stale, check_sense
+from protocols.errors import MeshError
+
+DECISION = "CurationDecision"
+
+
+class Layout(ABC):
+    name: str
+
+    def __init__(self, source: MemorySource) -> None:
+        self.source = source
+
+    @abstractmethod
+    def is_present(self, tx: ManagedTransaction) -> bool:
+        """Whether the graph has nodes that only this layout would have."""
+
+    @abstractmethod
+    def read(self, tx: ManagedTransaction) -> Snapshot: ...
+
+    @abstractmethod
+    def key_of(self, node: Node) -> Key: ...
+
+    def plan(self, tx: ManagedTransaction, change: Change) -> Edit:
+        check_sense(change)
+        sketch = Sketch(tx, self.key_of)
+        sketch.in_batches = isinstance(change, RenameTerm)
+        getattr(self, change.op)(sketch, change)
+        return sketch.edit()
+
+    @abstractmethod
+    def retire(self, sketch: Sketch, change: Retire) -> None: ...
+
+    @abstractmethod
+    def merge_entities(self, sketch: Sketch, change: MergeEntities) -> None: ...
+
+    @abstractmethod
+    def rename_term(self, sketch: Sketch, change: RenameTerm) -> None: ...
+
+    @abstractmethod
+    def link(self, sketch: Sketch, change: Link) -> None: ...
+
+    @abstractmethod
+    def gather(self, sketch: Sketch, change: Gather) -> None: ...
+
+    @abstractmethod
+    def add(self, sketch: Sketch, change: Add) -> None: ...
+
+    def repoint(self, sketch: Sketch, change: Repoint) -> None:
+        raise MeshError("A relationship in Neo4j always has both ends, so none can be repointed.")
+
+    def check_rename(self, change: RenameTerm, reserved: dict[str, Iterable[str]]) -> None:
+        """`reserved` has each category that can be renamed, with the terms that the owner needs."""
+        category = change.category.replace("_", " ")
+        if change.category not in reserved:
+            raise MeshError(f"The {self.name} layout has no {category}s to rename.")
+        for term in {change.old, change.new}.intersection(reserved[change.category]):
+            raise MeshError(f"The {self.name} layout needs the {category} {term!r} as it is.")
+
+    def describe_rename(self, sketch: Sketch, change: RenameTerm, uses: int) -> None:
+        category = change.category.replace("_", " ")
+        sketch.names += [change.old, change.new]
+        sketch.before.append(f"{category} {change.old}, used {uses} times")
+        sketch.after.append(f"{category} {change.new}")
+
+
+def exists(tx: ManagedTransaction, match: str) -> bool:
+    return bool(tx.run(f"{match} RETURN 1 LIMIT 1").value())
+
+
+def gone(what: str) -> Stale:
+    return Stale(f"The memory no longer holds {what}")
