@@ -46,7 +46,8 @@ def _cut_short(state: MeetingState, now: datetime) -> e.MeetingEnded | None:
         families = [state.joined[n].family if n in state.joined else f"?{n}" for n in hoped]
     else:
         families = list(state.families(state.present).values())
-    if (lack := shortfall(state.spec, families)) and (state.gathering or state.undecided()):
+    all_but_done = 0 < state.position == len(state.phases) - 1 and not state.undecided()
+    if (lack := shortfall(state.spec, families)) and not all_but_done:
         why = " ".join(f"{name} left: {reason}" for name, reason in state.left.items())
         return e.MeetingEnded(outcome="no_quorum", reason=f"Only {lack} remain. {why}")
     return None

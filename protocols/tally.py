@@ -32,7 +32,8 @@ def count(
             (option for option in shown if removes in motion.removals.get(option, ())),
             key=lambda option: (len(motion.removals[option]), -shown[option]),
         )
-        tied = False
+        # However low the bar is set, a removal needs more votes for it than against.
+        tied = 2 * len(backers) <= len(votes)
 
     dissent = tuple(juror for juror in votes if juror not in backers)
     if len(backers) >= needed and not tied:

@@ -12,10 +12,12 @@ from rich.text import Text
 
 from meetings.chain import Event
 from meetings.clerk import Clerk
+from mesh.cli.shell import print_hanging
 from mesh.inert import inert
 from protocols.state import MeetingState
 
 _SPEECH_SHOWN = 400
+_HEADINGS = ("meeting_created", "phase_started", "meeting_ended")
 
 
 class LiveMeeting:
@@ -62,7 +64,8 @@ class LiveMeeting:
             for event in events:
                 self._seen = event.seq
                 if line := self._line(event):
-                    self._console.print(line)
+                    indent = Text("" if event.type in _HEADINGS else "  ")
+                    print_hanging(self._console, indent, line)
 
     def _line(self, event: Event) -> Text | None:
         data, who = event.data, inert(event.actor or "")
@@ -72,25 +75,26 @@ class LiveMeeting:
             case "phase_started":
                 return Text(inert(data["name"]), "bold cyan")
             case "joined":
-                return Text(f"  {who} takes a seat.", "dim")
+                return Text(f"{who} takes a seat.", "dim")
             case "spoke":
                 thread = data["motionId"] or data["topic"]
-                speaker = f"  {who} on {inert(thread, 40)}: " if thread else f"  {who}: "
-                return Text.assemble((speaker, "bold"), inert(data["content"], _SPEECH_SHOWN))
+                speaker = f"{who} on {inert(thread, 40)}: " if thread else f"{who}: "
+                said = inert(" ".join(data["content"].split("\n")), _SPEECH_SHOWN)
+                return Text.assemble((speaker, "bold"), said)
             case "motion_proposed":
                 motion = data["motion"]
-                return Text(f"  {who} moves {motion['id']}: {inert(motion['question'], 200)}")
+                return Text(f"{who} moves {motion['id']}: {inert(motion['question'], 200)}")
             case "ballots_opened":
-                return Text(f"  Sealed ballots on {len(data['motionIds'])} motion(s).", "dim")
+                return Text(f"Sealed ballots on {len(data['motionIds'])} motion(s).", "dim")
             case "ballot_failed" if (event.actor, data["failure"]) not in self._failures:
                 # Once for each juror and cause: a wrong key would otherwise fill the screen.
                 self._failures.add((event.actor, data["failure"]))
                 detail = inert(data["detail"], _SPEECH_SHOWN)
-                return Text(f"  {who} cast no vote ({data['failure']}). {detail}", "yellow")
+                return Text(f"{who} cast no vote ({data['failure']}). {detail}", "yellow")
             case "turn_missed":
-                return Text(f"  {inert(data['speaker'])} let the turn pass.", "yellow")
+                return Text(f"{inert(data['speaker'])} let the turn pass.", "yellow")
             case "left":
-                return Text(f"  {who} left: {inert(data['reason'], _SPEECH_SHOWN)}", "red")
+                return Text(f"{who} left: {inert(data['reason'], _SPEECH_SHOWN)}", "red")
             case "meeting_ended":
                 return Text(f"Ended ({data['outcome']}). {inert(data['reason'])}", "bold")
         return None

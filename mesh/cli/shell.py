@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.console import Console
+from rich.text import Text
 
 from mesh.inert import inert
 from protocols.errors import BadInput, MeshError
@@ -41,6 +42,15 @@ def remember_config(config: Path | None) -> None:
 
 def print_json(document: object) -> None:
     sys.stdout.write(json.dumps(document, indent=2) + "\n")
+
+
+def print_hanging(console: Console, lead: Text, body: Text) -> None:
+    """Wrap `body` beside `lead`. In a pipe each line stays whole, so that it can be searched."""
+    width = max(console.width - len(lead), 20)
+    lines = body.wrap(console, width) if console.is_terminal else body.split()
+    for number, line in enumerate(lines):
+        line.rstrip()
+        console.print((Text(" " * len(lead)) if number else lead) + line, soft_wrap=True)
 
 
 @contextmanager

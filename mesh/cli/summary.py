@@ -3,9 +3,9 @@
 from collections import Counter
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
+from mesh.cli.shell import print_hanging
 from mesh.inert import inert
 from protocols.model import Json
 
@@ -70,8 +70,9 @@ def print_decisions(console: Console, decisions: list[Json], *, kept: bool = Fal
 def print_decision(console: Console, decision: Json, *, ballots: bool = True) -> None:
     statements = decision["statements"]
     about = statements[0]["subject"] if statements else decision["kind"]
-    heading = (decision["id"], "cyan"), f"  {inert(about, 80)}  "
-    console.print(Text.assemble(*heading, (inert(decision["verdict"] or "", 80), "bold")))
+    heading = (decision["id"], "cyan"), f"  {inert(about, 80)}"
+    verdict = f"  {inert(decision['verdict'], 80)}" if decision["verdict"] else ""
+    console.print(Text.assemble(*heading, (verdict, "bold")))
     lines = _diff(decision["change"]) if decision["change"] else _exhibit(decision)
     if decision["note"]:
         lines.append(("!", decision["note"], "yellow"))
@@ -85,8 +86,7 @@ def print_decision(console: Console, decision: Json, *, ballots: bool = True) ->
         said = f"{ballot['juror']}{when}{' dissents' if dissents else ''}: {vote}."
         lines.append((" ", f"{said} {ballot['reason']}", "" if dissents else "dim"))
     for mark, text, style in lines:
-        line = Text(f"{mark} {inert(text, _TEXT_SHOWN)}", style)
-        console.print(Padding(line, (0, 0, 0, 2), expand=False))
+        print_hanging(console, Text(f"  {mark} ", style), Text(inert(text, _TEXT_SHOWN), style))
 
 
 def _distinct_ballots(ballots: list[Json]) -> list[Json]:

@@ -1,0 +1,11 @@
+import pytest
+
+from mesh.runtime import open_runtime
+from mesh.settings import load_settings
+
+
+@pytest.fixture
+async def runtime(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with open_runtime(load_settings()) as runtime:
+        yield runtime
