@@ -63,6 +63,11 @@ async def is_held(ledger: Ledger, name: str) -> bool:
     return any(map(_alive, rows))
 
 
+async def held(ledger: Ledger) -> set[str]:
+    """The name of every lease that has a live holder."""
+    return {row.name for row in await ledger.find(select(LeaseRow)) if _alive(row)}
+
+
 # This process's own holders. A row of ours that is not here outlived a failed release.
 _held: set[str] = set()
 

@@ -18,6 +18,9 @@ from protocols.state import MeetingState
 
 log = logging.getLogger(__name__)
 
+CLI_ORIGIN = "cli"
+"""Such a meeting, and its seats, belong to the `mesh curate` that began it."""
+
 
 async def host(
     runtime: Runtime,
@@ -40,6 +43,8 @@ async def host(
     plan = plan_of(state)
     curating = state.spec.memory is not None
     writes = (state.spec.apply or not curating) if apply is None else apply
+    # One that ended before it had a docket has nothing to write, so it need not queue.
+    never_sat = bool(state.outcome) and not state.docket_closed
     seats: list[asyncio.Task[None]] = []
 
     def memory(needed: bool) -> AbstractAsyncContextManager[None]:
@@ -68,7 +73,7 @@ async def host(
                 await curator.close(meeting_id, apply=writes)
 
     try:
-        async with memory(curating):
+        async with memory(curating and not never_sat):
             return await drive(
                 clerk, meeting_id, begin=take_seats, lodge=lodge, close=close, resume=resume
             )

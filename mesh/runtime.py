@@ -3,18 +3,24 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from agents.juror import Juror
 from agents.profile import JurorProfile
 from curation.curator import Curator
 from curation.embedding import Embedder
-from meetings.bus import LocalBus
+from meetings.bus import Bus, LocalBus
 from meetings.clerk import Clerk
 from meetings.ledger import Ledger
 from meetings.notary import Notary
 from mesh.jury import build_juror
+from mesh.network.presence import Presence
 from mesh.settings import Settings
 from protocols.errors import BadInput
+
+if TYPE_CHECKING:
+    from mesh.network.redis_link import RedisLink
 
 
 @dataclass
@@ -22,11 +28,16 @@ class Runtime:
     settings: Settings
     clerk: Clerk
     curator: Curator
+    redis: "RedisLink | None" = None
     _jurors: dict[tuple[str, JurorProfile], Juror] = field(default_factory=dict)
 
     @property
     def ledger(self) -> Ledger:
         return self.clerk.ledger
+
+    @cached_property
+    def presence(self) -> Presence:
+        return Presence(self.ledger)
 
     def juror(self, name: str, profile: JurorProfile) -> Juror:
         """Built once, so that its model stays loaded between meetings."""
@@ -44,7 +55,21 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
         ledger = Ledger(settings.database_url)
         stack.callback(ledger.close)
-        clerk = Clerk(ledger, LocalBus(), Notary(settings.signing_key_file))
+        bus, redis = await _open_bus(settings, stack)
+        clerk = Clerk(ledger, bus, Notary(settings.signing_key_file))
         stack.push_async_callback(clerk.close)
         embedder = Embedder(settings.home / "embeddings")
-        yield Runtime(settings, clerk, Curator(clerk, embedder, settings.home / "indexes"))
+        yield Runtime(settings, clerk, Curator(clerk, embedder, settings.home / "indexes"), redis)
+
+
+async def _open_bus(settings: Settings, stack: AsyncExitStack) -> "tuple[Bus, RedisLink | None]":
+    if settings.env.redis_url is None:
+        return LocalBus(), None
+    from mesh.network.redis_bus import RedisBus
+    from mesh.network.redis_link import RedisLink
+
+    link = RedisLink(settings.env.redis_url.get_secret_value())
+    stack.push_async_callback(link.close)
+    bus = RedisBus(link)
+    await stack.enter_async_context(bus.running())
+    return bus, link

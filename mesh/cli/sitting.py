@@ -13,13 +13,11 @@ from meetings.leases import lease
 from mesh.cli.live import LiveMeeting
 from mesh.cli.shell import err
 from mesh.convening import CurationRequest, curation_spec, make_plan
-from mesh.hosting import cancel, host
+from mesh.hosting import CLI_ORIGIN, cancel, host
 from mesh.inert import inert
 from mesh.jury import Jury, choose_jury, is_local
 from mesh.runtime import Runtime
 from protocols.spec import MeetingSpec
-
-ORIGIN = "cli"
 
 
 async def hold_meeting(
@@ -45,7 +43,7 @@ async def hold_meeting(
         if interrupted:
             err.print(f"Resuming meeting {interrupted}, which was interrupted.")
         meeting_id = interrupted or await runtime.clerk.convene(
-            spec, plan={"curation": plan.to_json()}, origin=ORIGIN
+            spec, plan={"curation": plan.to_json()}, origin=CLI_ORIGIN
         )
         async with LiveMeeting(runtime.clerk, meeting_id, err) as live:
             await host(
@@ -64,7 +62,7 @@ async def _interrupted(runtime: Runtime, plan: Plan, spec: MeetingSpec) -> str |
     """The meeting to resume. One that was called on other terms is closed, keeping its verdicts."""
     found = None
     for row in await unclosed(runtime.ledger):
-        if row.origin != ORIGIN:
+        if row.origin != CLI_ORIGIN:
             continue
         state = await runtime.clerk.state(row.id)
         earlier = plan_of(state)

@@ -1,0 +1,131 @@
+"""Seating this process's jurors in the meetings that invite them, each seat under its own lease."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import NoReturn
+
+from agents.profile import JurorProfile
+from agents.sitting import sit
+from meetings.chain import stamp
+from meetings.leases import held, lease
+from meetings.tables import MeetingRow
+from mesh.chores import Chores, alarm, alongside, repeat
+from mesh.jury import Jury
+from mesh.network.invitations import invitees, inviting
+from mesh.network.offers import Offers
+from mesh.network.presence import HEARTBEAT_SECONDS
+from mesh.runtime import Runtime
+from protocols.errors import Unavailable
+from protocols.events import Convene
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.5
+SEAT_LEASE_SECONDS = 15.0
+"""Shorter than a turn, so that a dead worker on another machine costs no speech."""
+
+# Redis may take an offer and still deliver none, for instance under a narrow ACL.
+_OFFER_PATIENCE_SECONDS = 5.0
+
+Seat = tuple[str, str]
+"""A meeting's id and a juror's name."""
+
+
+def seat_lease(meeting_id: str, juror: str) -> str:
+    return f"seat {meeting_id} {juror}"
+
+
+class Usher:
+    """The ledger says which seats are vacant, and the lease who has one, so no seat is lost with
+    Redis or worked twice. Redis only spreads the seats over a juror's workers.
+
+    A server's usher leaves a juror's seats to its workers, while any is alive.
+    """
+
+    def __init__(
+        self, runtime: Runtime, jurors: Callable[[], Awaitable[Jury]], *, worker: bool
+    ) -> None:
+        self._runtime = runtime
+        self._jurors = jurors
+        self._worker = worker
+        self._offers = Offers(runtime.redis) if worker and runtime.redis else None
+        self._chores = Chores()
+        self._news = alarm(runtime.clerk.bus, Convene.type)
+        self._vacant_since: dict[Seat, float] = {}
+
+    async def run(self) -> NoReturn:
+        loops = [repeat("Announcing jurors", self._announce, HEARTBEAT_SECONDS)]
+        if self._offers:
+            loops.append(repeat("Reading seat offers", partial(self._hear, self._offers), 0.5))
+        try:
+            async with alongside(*loops):
+                await repeat("Looking for seats", self._sweep, POLL_SECONDS, self._news)
+        finally:
+            await self._chores.stop()
+            if self._offers:
+                await self._offers.close()
+
+    async def _announce(self) -> None:
+        await self._runtime.presence.answer_for(await self._jurors(), worker=self._worker)
+
+    async def _sweep(self) -> None:
+        now = time.monotonic()
+        vacant = await self._vacancies()
+        self._vacant_since = {seat: self._vacant_since.get(seat, now) for seat in vacant}
+        for seat, profile in vacant.items():
+            if self._offers and now - self._vacant_since[seat] < _OFFER_PATIENCE_SECONDS:
+                with suppress(Unavailable):
+                    await self._offers.make(*seat)
+                    continue
+            self._take(seat, profile)
+
+    async def _vacancies(self) -> dict[Seat, JurorProfile]:
+        runtime = self._runtime
+        now = stamp(runtime.clerk.clock())
+        due = [row for row in await inviting(runtime.ledger) if row.starts_at <= now]
+        seats = {(row.id, name) for row in due for name in invitees(row)}
+        self._chores.keep_only(seats)
+        if not any(map(self._chores.free, seats)):
+            return {}
+        taken, jurors = await held(runtime.ledger), await self._jurors()
+        left_to_workers = set() if self._worker else await runtime.presence.with_workers()
+        return {
+            (row.id, name): profile
+            for row in due
+            for name in invitees(row)
+            if name not in left_to_workers
+            and seat_lease(row.id, name) not in taken
+            and self._chores.free((row.id, name))
+            and (profile := jurors.get(name) or await self._guest(row, name))
+        }
+
+    async def _guest(self, row: MeetingRow, name: str) -> JurorProfile | None:
+        """A juror that the settings do not name, which only a schedule or the like can invite."""
+        if self._worker:
+            return None
+        plan = (await self._runtime.clerk.state(row.id, fresh=False)).charter.plan
+        stored = plan.get("jurors", {}).get(name)
+        return JurorProfile.model_validate(stored) if stored else None
+
+    async def _hear(self, offers: Offers) -> None:
+        jurors = await self._jurors()
+        with suppress(Unavailable):  # The bus has said so, and the sweep takes seats meanwhile.
+            while True:
+                for meeting_id, name in await offers.next(jurors):
+                    self._take((meeting_id, name), jurors[name])
+
+    def _take(self, seat: Seat, profile: JurorProfile) -> None:
+        meeting_id, name = seat
+        what = f"The seat of {name} in meeting {meeting_id}"
+        self._chores.start(seat, what, partial(self._sit, meeting_id, name, profile))
+
+    async def _sit(self, meeting_id: str, name: str, profile: JurorProfile) -> None:
+        runtime = self._runtime
+        if not any(row.id == meeting_id for row in await inviting(runtime.ledger)):
+            return  # An offer can outlive its meeting.
+        async with lease(runtime.ledger, seat_lease(meeting_id, name), SEAT_LEASE_SECONDS):
+            log.info("%s takes its seat in meeting %s", name, meeting_id)
+            await sit(runtime.clerk, meeting_id, runtime.juror(name, profile))
