@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from protocols.errors import Unavailable
@@ -12,6 +13,18 @@ def model_files(model: str, names: Sequence[str]) -> list[Path]:
     """The local path of each named file of a Hugging Face model, downloading what is missing."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     return [_cached(model, name) or _download(model, name) for name in names]
+
+
+@contextmanager
+def loading(model: str, folder: Path) -> Iterator[None]:
+    """Name the folder when a model's downloaded files turn out to be damaged."""
+    try:
+        yield
+    except Exception as error:  # The model libraries raise a bare Exception for this.
+        raise Unavailable(
+            f"The model {model} in {folder} cannot be loaded: {error}. "
+            "Delete the model's folder in the cache to download it again."
+        ) from error
 
 
 def _cached(model: str, name: str) -> Path | None:

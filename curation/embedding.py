@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curation.downloads import model_files
+from curation.downloads import loading, model_files
 from protocols.errors import Unavailable
 
 Progress = Callable[[str, int, int], None]
@@ -40,16 +40,11 @@ class Encoder:
         tokenizer, weights = model_files(MODEL, ("tokenizer.json", "onnx/model.onnx"))
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
+        with loading(MODEL, tokenizer.parent):
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
             self._session = onnxruntime.InferenceSession(
                 str(weights), options, providers=["CPUExecutionProvider"]
             )
-        except Exception as error:  # Both libraries report a damaged file as a bare Exception.
-            raise Unavailable(
-                f"The model {MODEL} in {tokenizer.parent} cannot be loaded: {error}. "
-                "Delete that folder to download it again."
-            ) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
 

@@ -19,7 +19,7 @@ PRONOUNS = word_set(
 )
 GRAMMAR = (BE | ARTICLES | PRONOUNS) | word_set(
     """has have had do does did and or but also of in on at to for from by with as into onto
-    which who whom whose where than then s"""
+    via through which who whom whose where than then s"""
 )
 NEGATIONS = word_set(
     """not no never none nobody nothing nowhere neither nor without cannot non noone

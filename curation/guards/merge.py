@@ -68,15 +68,21 @@ def _other_measure(retired: Sequence[Word], survivor: Sequence[Word]) -> str | N
 
 def _is_kept(word: Word, kept: set[str], survivor: Sequence[Word]) -> bool:
     if word.kind == "name":
-        # Stems would make one name of Robert and Roberts.
         written = word.text.lower()
         return any(
             other.text.lower() == written
             or _is_same_nation(written, other.text.lower())
-            or (other.key == word.key and (other.kind != "name" or "-" in written + other.text))
+            or (other.key == word.key and _may_inflect(word, other))
             for other in survivor
         )
     return word.key in kept
+
+
+def _may_inflect(name: Word, other: Word) -> bool:
+    """Whether a shared stem makes them one word. It does not for Robert and Roberts."""
+    if "-" in name.text and "-" in other.text:
+        return False
+    return other.kind != "name" or "-" in name.text + other.text or other.text.islower()
 
 
 def _is_same_nation(one: str, other: str) -> bool:
@@ -96,7 +102,8 @@ def negation(a: Sequence[Word], b: Sequence[Word]) -> str | None:
     """Objects when one statement denies what the other does not."""
     denials = [[w for w in side if w.kind == "negation" or _denies(w)] for side in (a, b)]
     if len(denials[0]) != len(denials[1]):
-        return f"The negation guard: {_quoted(max(denials, key=len))} negates only one statement."
+        more = max(denials, key=len)
+        return f"The negation guard: {_quoted(more)} negates only one statement."
     shared = {word.key for word in a} & {word.key for word in b}
     for ours, theirs in ((_denied(a), _denied(b)), (_denied(a[::-1]), _denied(b[::-1]))):
         if (ours - theirs) & shared and (theirs - ours) & shared:

@@ -76,11 +76,28 @@ def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
             continue
         if middle.has_meaning or _is_between(left, middle, right):
             return f"The order guard: {left} and {right} have traded places."
-    return _regrouped_name(runs) or (_traded_slots(runs) if agent is None else None)
+    slots = _traded_slots(runs) if agent is None else None
+    return slots or _regrouped_name(runs) or _reversed_numbers(a, b)
+
+
+def _reversed_numbers(a: list[Word], b: list[Word]) -> str | None:
+    """Objects to "from 2 -- 6" beside "from 6 -- 2", where no word stands between."""
+    ours, theirs = (
+        {
+            (one.key, two.key): f'"{one.text}" and "{two.text}"'
+            for one, two in pairwise(side)
+            if one.kind == two.kind == "number"
+        }
+        for side in (a, b)
+    )
+    for (one, two), named in ours.items():
+        if (two, one) in theirs and (one, two) not in theirs:
+            return f"The order guard: {named} have traded places."
+    return None
 
 
 def _is_regrouped(left: _Run, middle: _Run, right: _Run) -> bool:
-    """Whether the two sides of an "and" touch it in one statement only, so one left words behind."""
+    """Whether both sides of an "and" touch it in one statement only, leaving words behind."""
     in_a = left.end_a == middle.in_a and middle.end_a == right.in_a
     in_b = right.end_b == middle.in_b and middle.end_b == left.in_b
     return in_a != in_b
@@ -111,7 +128,7 @@ def _classifies(sentence: Sequence[Word]) -> bool:
 
 
 def _is_whole_equation(left: _Run, middle: _Run, right: _Run, runs: list[_Run]) -> bool:
-    """True of "Ann is the owner" turned round, but not of "Ann is Bo's boss", where "boss" stays."""
+    """True of "Ann is the owner" turned round; not of "Ann is Bo's boss", where "boss" stays."""
     if [word.key for word in middle.words] != ["be"]:
         return False
     return not any(

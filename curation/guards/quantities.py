@@ -20,7 +20,8 @@ _TENS = spellings(
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _UNITS = spellings(
     """ns nanosecond, µs microsecond, ms millisecond msec, s second sec, min minute, h hour hr,
-    day, week wk, month, quarter, year yr, decade, % percent pct, bit, B byte, KB kB kilobyte, KiB, MiB, GiB, TiB,
+    day, week wk, month, quarter, year yr, decade, % percent pct, bit, B byte, KB kB kilobyte,
+    KiB, MiB, GiB, TiB,
     MB megabyte, GB gigabyte, TB terabyte, PB petabyte, Mb megabit, Gb gigabit, mm millimetre
     millimeter, cm centimetre centimeter, m metre meter, km kilometre kilometer, mile mi, inch
     inche, ft foot feet, yard, mg milligram, µg mcg microgram, g gram, kg kilogram kilo, lb pound,

@@ -92,7 +92,7 @@ def _read(text: str, opens_sentence: bool) -> list[Word]:
 
 
 def _settle_dates(found: list[Word]) -> list[Word]:
-    """Read "may" in "3 may" or "in may" as the month, and put "3 March" in the order of "March 3"."""
+    """Read "3 may" and "in may" as dates, and put "3 March" in the order of "March 3"."""
     for at, word in enumerate(found):
         beside = found[max(at - 1, 0) : at + 2]
         dated = any(w.key.isdigit() for w in beside) or beside[0].key in _BEFORE_DATES
@@ -104,11 +104,15 @@ def _settle_dates(found: list[Word]) -> list[Word]:
 
 
 def _settle_names(found: list[Word]) -> list[Word]:
-    """Read the word after "branch" or "called" as a name, though it has no capital."""
+    """Find the names that look like other words: "branch main", "Phase I", "plan a"."""
     expected = False
     for at, word in enumerate(found):
         if expected and word.kind == "content":
             found[at] = Word(word.text, word.key, "name")
+        if at and word.text in ("I", "a") and found[at - 1].kind in ("content", "name"):
+            ends_phrase = all(later.kind == "grammar" for later in found[at + 1 : at + 2])
+            if ends_phrase or (word.text == "I" and found[at - 1].text.istitle()):
+                found[at] = Word(word.text, word.text, "identifier")
         expected = word.text.lower() in lexicon.NAMERS or (expected and word.key == "be")
     return found
 

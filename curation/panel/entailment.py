@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from curation.downloads import model_files
+from curation.downloads import loading, model_files
 from curation.embedding import well_formed
 from protocols.errors import Unavailable
 
@@ -40,14 +40,9 @@ class EntailmentModel:
         tokenizer, _, weights = model_files(name, files)
         logging.disable_progress_bar()
         logging.set_verbosity_error()
-        try:
+        with loading(name, weights.parent):
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
             network = AutoModelForSequenceClassification.from_pretrained(weights.parent)
-        except Exception as error:  # Both libraries report a damaged file as a bare Exception.
-            raise Unavailable(
-                f"The model {name} in {weights.parent} cannot be loaded: {error}. "
-                "Delete that folder to download it again."
-            ) from error
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._network = network.to(torch.bfloat16 if _has_bfloat16() else torch.float32).eval()

@@ -19,7 +19,7 @@ _HEDGES = frozenset(
         potentially if unless whenever until only except plan propose consider intend want hope
         expect aim goal todo need try attempt pending future eventually soon partly partially
         mostly sometimes allegedly reportedly supposedly claim believe think thought suggest
-        recommend seem whether evaluate investigate optional temporarily"""
+        recommend seem whether evaluate investigate temporarily"""
     )
 )
 _ALIKE = lexicon.spellings(
@@ -41,9 +41,9 @@ class Wording:
     fuller: Literal["a", "b"] | None
     """The statement that plainly has more words of meaning, and so should be the survivor."""
     contained: bool
-    """The fuller one has every word of the other, and does not narrow it."""
+    """The fuller one has every word of the other in order, and does not narrow it."""
     near: bool
-    """Neither has more than two words of meaning that the other lacks, nor a word that narrows."""
+    """At most three words of meaning are not shared, and none of them narrows."""
     obstacle: str | None
     """Why neither may stand for the other, whatever the scores."""
     opposed: bool
@@ -59,11 +59,11 @@ def compare(a: str, b: str) -> Wording:
         fuller = "a"
     elif len(meant_b) > 2 * len(meant_a):
         fuller = "b"
-    added, lacking = (only_b, meant_a) if fuller == "b" else (only_a, meant_b)
+    whole, part, added = (second, first, only_b) if fuller == "b" else (first, second, only_a)
     return Wording(
         fuller=fuller,
-        contained=bool(fuller) and not lacking and not any(map(_narrows, added)),
-        near=max(len(meant_a), len(meant_b)) <= 2 and not any(map(_narrows, meant_a + meant_b)),
+        contained=bool(fuller) and _is_within(part, whole) and not any(map(_narrows, added)),
+        near=len(meant_a) + len(meant_b) <= 3 and not any(map(_narrows, meant_a + meant_b)),
         obstacle=_other_things(only_a, only_b)
         or _hedged(only_a, only_b)
         or _other_tense(first, second),
@@ -76,9 +76,25 @@ def _unshared(sentence: Sequence[Word], other: Sequence[Word]) -> list[Word]:
     return [word for word in sentence if word.key not in theirs]
 
 
+def _is_within(part: Sequence[Word], whole: Sequence[Word]) -> bool:
+    """Whether `whole` has the words of `part` in order, and not as "dry-run" has "run"."""
+    rest = iter(whole)
+    return all(
+        any(other.key == word.key and ("-" in word.text or "-" not in other.text) for other in rest)
+        for word in part
+        if word.kind != "grammar"
+    )
+
+
 def _narrows(word: Word) -> bool:
     recurring = word.kind == "date" and word.text.endswith("days")
     return recurring or stem(word.text.lower()) in _LIMITS
+
+
+def _hedges(word: Word) -> bool:
+    lower = word.text.lower()
+    # "Optional" has the stem of "options", which hedges nothing.
+    return word.kind != "date" and (stem(lower) in _HEDGES or lower.startswith("optional"))
 
 
 def _other_things(only_a: list[Word], only_b: list[Word]) -> str | None:
@@ -92,7 +108,7 @@ def _hedged(only_a: list[Word], only_b: list[Word]) -> str | None:
     ours, theirs = ({_ALIKE.get(word.text) for word in side} for side in (only_a, only_b))
     for word in (*only_a, *only_b):
         reworded = word.text in _ALIKE and _ALIKE[word.text] in ours & theirs
-        if word.kind != "date" and stem(word.text.lower()) in _HEDGES and not reworded:
+        if _hedges(word) and not reworded:
             return f'only one statement is qualified by "{word.text}"'
     return None
 

@@ -61,6 +61,8 @@ DIFFERENT = table("""
     identifier | Set max_size first | Set min_size first
     identifier | The core is in C++ | The core is in C#
     identifier | We follow plan A | We follow plan B
+    identifier | Phase I ships first | Phase II ships first
+    identifier | We follow plan a | We follow plan b
     identifier | Write to ops@example.org | Write to dev@example.org
     identifier | Run `make clean` first | Run `make check` first
     identifier | The build is ✅ | The build is ❌
@@ -96,6 +98,8 @@ DIFFERENT = table("""
     order | Just after Ines, Tomas left for Oslo | Ines left for Oslo just after Tomas
     order | The mill opened in 1990 and closed in 1999 | In 1990 the mill closed and opened in 1999
     order | Ask Ines Berg Dahl and then Tomas Lund | Ask Ines Dahl and then Tomas Berg Lund
+    order | The shift is 2 - 6 | The shift is 6 - 2
+    name | The link is client-server | The link is server-client
     order | Lint, then build | Build, then lint
     order | Flow: parser -> cache | Flow: cache -> parser
     order | Ines and Tomas lead sales and ops respectively | Tomas and Ines lead sales and ops respectively

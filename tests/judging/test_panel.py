@@ -23,6 +23,7 @@ UNRELATED = [
     ("The east gate sticks in wet weather", "The west gate sticks in wet weather"),
     ("Bay 2 is full", "Bay 6 is full"),
     ("Ticket OPS-41 is closed", "Ticket OPS-42 is closed"),
+    ("Release with make release", "Run make check-release to test the build"),
     ("make lint - checks the style", "make docs - builds the manual"),
 ]
 QUALIFIED = [
