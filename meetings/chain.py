@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -10,11 +11,14 @@ from protocols.model import Json
 
 GENESIS = "0" * 64
 
+_EXACT = 2**53
+"""Up to here, a double holds every integer."""
+
 _encoder = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
 def canonical(value: object) -> str:
-    """Sorted, compact, ASCII-only JSON: the form that is hashed and stored."""
+    """Sorted, compact, ASCII-only JSON: the form that is stored and, by value, hashed."""
     return _encoder.encode(value)
 
 
@@ -76,5 +80,20 @@ class Event:
         return cls(*(document[key] for key in keys))
 
 
+def by_value(value: object) -> object:
+    """Gives each number one spelling, since jq and JavaScript read all as doubles: 1.0 is 1."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return {key: by_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [by_value(item) for item in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT:
+        return int(value)
+    if isinstance(value, int) and _EXACT < abs(value) <= sys.float_info.max:
+        return by_value(float(value))
+    return value
+
+
 def _digest(*fields: object) -> str:
-    return hashlib.sha256(canonical(fields).encode()).hexdigest()
+    return hashlib.sha256(canonical(by_value(fields)).encode()).hexdigest()
