@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from curation.case import fingerprint
+from curation.contributions import attribute
 from curation.decisions import Decision, decisions_of, opened, split_id
 from curation.docket import draw_up, nominations
 from curation.embedding import Embedder
@@ -41,6 +42,7 @@ class Curator:
         with closing(await asyncio.to_thread(open_store, source)) as store:
             snapshot = await asyncio.to_thread(store.read)
             address, layout = store.address, store.layout
+        await attribute(self.clerk.ledger, address, snapshot)
         history = await History.load(self.clerk.ledger, address)
         survey = Survey(
             snapshot=snapshot,

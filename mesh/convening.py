@@ -1,7 +1,5 @@
 """Turning a request to curate a memory into a meeting's spec and plan."""
 
-import asyncio
-from contextlib import closing
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -9,8 +7,9 @@ from pydantic import Field, ValidationError
 from curation.kinds import choose_kinds
 from curation.local_juror import JUDGED_KINDS
 from curation.plan import Plan
-from curation.stores import MemorySource, open_store
+from curation.stores import MemorySource
 from mesh.jury import Jury, is_local, jury_fingerprint
+from mesh.memories import opened
 from mesh.problems import describe
 from mesh.settings import Settings
 from protocols.errors import BadInput
@@ -41,14 +40,13 @@ async def make_plan(
         # It would only abstain, and without its vote no other kind has a quorum.
         kinds = JUDGED_KINDS
 
-    def address() -> str:
-        with closing(open_store(source)) as store:
-            return store.address
+    async with opened(source) as store:
+        address = store.address
 
     defaults = settings.file.meetings
     return Plan(
         source=source,
-        address=await asyncio.to_thread(address),
+        address=address,
         jury=jury_fingerprint(invited, profiles),
         kinds=kinds,
         max_motions=defaults.max_motions if request.max_motions is None else request.max_motions,

@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from agents.profile import JurorProfile
 from curation.stores import MemorySource
 from mesh.problems import describe
+from mesh.tool_servers import ToolServerSettings
 from protocols.errors import BadInput, NotFound
 from protocols.limits import Name
 from protocols.model import Model
@@ -38,6 +39,13 @@ class MeetingDefaults(Model):
     voting: Voting = Voting()
 
 
+class CypherSettings(Model):
+    write: bool = False
+    """Lets admins run WRITE queries, which are recorded but cannot be undone."""
+    max_rows: int = Field(default=1_000, ge=1)
+    seconds: float = Field(default=10, gt=0)
+
+
 class SettingsFile(Model):
     model_config = ConfigDict(hide_input_in_errors=True)
 
@@ -45,6 +53,8 @@ class SettingsFile(Model):
     memories: dict[Name, MemorySource] = {}
     default_memory: str | None = None
     meetings: MeetingDefaults = MeetingDefaults()
+    cypher: CypherSettings = CypherSettings()
+    tools: dict[Name, ToolServerSettings] = {}
     prompts: Path | None = None
     """A folder of prompt files that override the shipped ones."""
 

@@ -42,6 +42,9 @@ class Store(Protocol):
 
     def read(self) -> Snapshot: ...
 
+    def focus(self) -> Json | None:
+        """The current focus, if the memory's owner keeps one."""
+
     def plan(self, change: Change) -> Edit:
         """Work out the change against the memory as it is now, without writing. May be Stale."""
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from mesh.cli import audit, changes, curate
+from mesh.cli import audit, changes, curate, doctor, juror, memory, vet
 from mesh.cli.shell import ConfigOption, remember_config
 
 app = typer.Typer(
@@ -21,7 +21,11 @@ def _options(config: ConfigOption = None) -> None:
 app.command()(curate.curate)
 app.command()(changes.apply)
 app.command()(changes.undo)
+app.command()(juror.juror)
+app.command()(vet.vet)
 app.add_typer(audit.app, name="audit")
+app.add_typer(memory.app, name="memory")
+app.command()(doctor.doctor)
 
 
 def main() -> None:

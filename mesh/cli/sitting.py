@@ -1,13 +1,11 @@
 """Holding a meeting from the command line: a new one, or the one that was interrupted."""
 
 import asyncio
-from contextlib import closing
 
 from agents.families import family_of
 from curation.kinds import choose_kinds
 from curation.local_juror import LocalJuror
 from curation.plan import Plan, memory_lease, plan_of
-from curation.stores import open_store
 from meetings.driver import unclosed
 from meetings.leases import lease
 from mesh.cli.live import LiveMeeting
@@ -16,6 +14,7 @@ from mesh.convening import CurationRequest, curation_spec, make_plan
 from mesh.hosting import CLI_ORIGIN, cancel, host
 from mesh.inert import inert
 from mesh.jury import Jury, choose_jury, is_local
+from mesh.memories import opened
 from mesh.runtime import Runtime
 from protocols.spec import MeetingSpec
 
@@ -29,7 +28,7 @@ async def hold_meeting(
     plan = await make_plan(settings, source, tuple(jury), jury, request)
     spec = curation_spec(settings, name, tuple(jury), request)
     # A broken memory, or a key that cannot sign, is reported before there is a meeting.
-    with closing(open_store(source)) as store:
+    async with opened(source) as store:
         await asyncio.to_thread(store.read)
     runtime.clerk.notary.check()
     _announce(jury, spec, plan, request)

@@ -34,6 +34,9 @@ class FileStore:
     def read(self) -> Snapshot:
         return snapshot_of(self.load()[1])
 
+    def focus(self) -> None:
+        """A file has no place for one."""
+
     def plan(self, change: Change) -> Edit:
         edit = plan_edit(self.load()[1], change)
         self._unwritten.add(_name(edit))

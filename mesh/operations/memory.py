@@ -1,0 +1,228 @@
+"""The memory tools: any client can search a configured memory, and add to it."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, Field
+
+from curation.contributions import CYPHER, contributing, contributions
+from curation.history import History
+from curation.memory import Statement
+from curation.recall import deliberations, focus, notes, search
+from curation.recall.schema import schema
+from curation.stores import MemorySource
+from curation.writes import to_the_end
+from mesh import memories
+from mesh.checks import check_memories, check_services
+from mesh.operations.registry import Request, operation
+from protocols.errors import Refusal
+from protocols.limits import Name, Text, Title
+from protocols.model import Json, Model
+
+# Clients of the original tools spell these in snake_case, so that is how they are listed.
+NodeTypes = Annotated[
+    tuple[Name, ...],
+    Field(
+        max_length=50,
+        validation_alias=AliasChoices("node_types", "nodeTypes"),
+        description="Only statements on entities of these types, or on nodes with these labels.",
+    ),
+]
+Limit = Annotated[int, Field(ge=1, le=200, description="The most results to return.")]
+
+
+class OnMemory(Model):
+    memory: Name | None = Field(default=None, description="A configured memory. Default: the one.")
+
+
+class Search(OnMemory):
+    query: Text
+    limit: Limit = 10
+    node_types: NodeTypes = ()
+    tenant: Name | None = Field(default=None, description="A Graphiti group_id to keep within.")
+
+
+class SemanticSearch(Search):
+    threshold: float = Field(default=0.25, ge=-1, le=1, description="The least similarity.")
+    include_deliberations: bool = Field(
+        default=False, description="Also recall what juries have argued and decided."
+    )
+
+
+class TextSearch(Search):
+    properties: tuple[Name, ...] = Field(
+        default=(), max_length=20, description="Of text, subject, type, author. Default: first two."
+    )
+    fuzzy: bool = Field(default=False, description="Also match near spellings.")
+
+
+class SchemaRequest(OnMemory):
+    include_statistics: bool = Field(
+        default=True, validation_alias=AliasChoices("include_statistics", "includeStatistics")
+    )
+
+
+class FocusRequest(OnMemory):
+    limit: Limit = 8
+
+
+class Note(OnMemory):
+    subject: Title = Field(description="The entity that the note is about.")
+    content: Text = Field(description="One fact, in a sentence that stands alone.")
+    type: Name = Field(default="Note", description="The subject's type, if it is new.")
+    importance: float | None = Field(default=None, ge=0, le=1)
+    tenant: Name | None = Field(default=None, description="A Graphiti group_id.")
+
+
+class Query(OnMemory):
+    query: Text
+    mode: Literal["READ", "WRITE"]
+    parameters: dict[str, Any] = {}
+
+
+class Paging(OnMemory):
+    limit: Limit = 50
+    offset: int = Field(default=0, ge=0, le=1_000_000)
+
+
+def _source(request: Request, arguments: OnMemory) -> MemorySource:
+    return request.runtime.settings.memory(arguments.memory)[1]
+
+
+def _author(request: Request) -> str:
+    return request.caller.name or "local user"
+
+
+@operation(role="viewer", tool="semantic_search", route="POST /memory/semantic-search")
+async def semantic_search(request: Request, arguments: SemanticSearch) -> Json:
+    """Find the statements in the shared memory that are nearest in meaning to a query."""
+    runtime = request.runtime
+    async with memories.opened(_source(request, arguments)) as store:
+        snapshot = await memories.read(runtime.ledger, store)
+    candidates = search.entries(snapshot, arguments.node_types, arguments.tenant)
+    if arguments.include_deliberations or deliberations.TYPE in arguments.node_types:
+        history = await History.load(runtime.ledger, store.address)
+        candidates += await deliberations.deliberations(runtime.ledger, history)
+    results = await asyncio.to_thread(
+        search.by_meaning,
+        candidates,
+        arguments.query,
+        runtime.curator.embedder,
+        arguments.limit,
+        arguments.threshold,
+    )
+    return {"results": results, "searched": len(candidates)}
+
+
+@operation(role="viewer", tool="text_search", route="POST /memory/text-search")
+async def text_search(request: Request, arguments: TextSearch) -> Json:
+    """Find the statements in the shared memory that hold a phrase, or all of its words."""
+    async with memories.opened(_source(request, arguments)) as store:
+        snapshot = await memories.read(request.runtime.ledger, store)
+    candidates = search.entries(snapshot, arguments.node_types, arguments.tenant)
+    results = await asyncio.to_thread(
+        search.by_words,
+        candidates,
+        arguments.query,
+        arguments.properties,
+        arguments.fuzzy,
+        arguments.limit,
+    )
+    return {"results": results, "searched": len(candidates)}
+
+
+@operation(role="viewer", tool="get_schema", route="GET /memory/schema")
+async def get_schema(request: Request, arguments: SchemaRequest) -> Json:
+    """List the labels, types and keys that the memory uses. Reuse them rather than coin more."""
+    async with memories.opened(_source(request, arguments)) as store:
+        snapshot = await asyncio.to_thread(store.read)
+    return {"layout": store.layout, **schema(snapshot, arguments.include_statistics)}
+
+
+@operation(role="viewer", tool="load_current_focus", route="GET /memory/focus")
+async def load_current_focus(request: Request, arguments: FocusRequest) -> Json:
+    """Get your bearings: profiles of the user, agent, current work and world; open questions."""
+    runtime, limit = request.runtime, arguments.limit
+    async with memories.opened(_source(request, arguments)) as store:
+        entries = search.entries(await memories.read(runtime.ledger, store))
+        page = await asyncio.to_thread(store.focus) or {}
+    history = await History.load(runtime.ledger, store.address)
+    asked = page.get("active_questions") or []
+    questions = [{"question": each} for each in (asked if isinstance(asked, list) else [asked])]
+    return {
+        "profiles": await asyncio.to_thread(
+            focus.profiles, entries, runtime.curator.embedder, limit
+        ),
+        "openQuestions": questions + focus.open_questions(entries, history, limit),
+        "landingPage": page or None,
+    }
+
+
+@operation(role="viewer", tool="system_status", route="GET /status")
+async def system_status(request: Request, arguments: OnMemory) -> Json:
+    """Measure the health of the ledger, the bus and each memory, now."""
+    settings = request.runtime.settings
+    names = [arguments.memory] if arguments.memory else settings.file.memories
+    sources = dict(map(settings.memory, names))
+    checks = await check_services(request.runtime) + await check_memories(sources)
+    return {"healthy": all(each.ok for each in checks), "checks": [c.to_json() for c in checks]}
+
+
+@operation(role="juror", tool="remember", route="POST /memory/notes")
+async def remember(request: Request, arguments: Note) -> Json:
+    """Store one fact in the shared memory under your name. Says so if it is already known."""
+    runtime = request.runtime
+    note = Statement(
+        id="",
+        subject=arguments.subject,
+        text=arguments.content,
+        tenant=arguments.tenant or "",
+        time=runtime.clerk.clock(),
+        source=_author(request),
+        importance=arguments.importance,
+    )
+    async with memories.opened(_source(request, arguments)) as store:
+        snapshot = await memories.read(runtime.ledger, store)
+        embedder = runtime.curator.embedder
+        return await notes.remember(runtime.ledger, store, snapshot, embedder, note, arguments.type)
+
+
+@operation(role="viewer", tool="execute_cypher", route="POST /memory/cypher")
+async def execute_cypher(request: Request, arguments: Query) -> Json:
+    """Run Cypher on a Neo4j memory. WRITE is for admins, if allowed, and cannot be undone."""
+    from curation.stores import cypher
+
+    allowed = request.runtime.settings.file.cypher
+    if arguments.mode == "WRITE":
+        request.caller.require("admin", "execute_cypher in WRITE mode")
+        if not allowed.write:
+            raise Refusal("cypher-write", "WRITE is off; `write = true` under [cypher] allows it")
+    async with memories.opened(_source(request, arguments)) as store:
+
+        def run() -> Json:
+            return cypher.execute_cypher(
+                store,
+                arguments.query,
+                arguments.mode,
+                arguments.parameters,
+                max_rows=allowed.max_rows,
+                seconds=allowed.seconds,
+            ).to_json()
+
+        if arguments.mode == "READ":
+            return await asyncio.to_thread(run)
+        document = arguments.model_dump(mode="json", include={"query", "parameters"})
+        ledger, author = request.runtime.ledger, _author(request)
+        async with contributing(ledger, store.address, CYPHER, author, document) as made:
+            result = await to_the_end(run)
+            made.result = result["counters"]
+        return result | {"recordedAs": made.id}
+
+
+@operation(role="viewer", route="GET /memory/contributions")
+async def list_contributions(request: Request, arguments: Paging) -> Json:
+    """List the notes and Cypher writes that callers have made to a memory, newest first."""
+    async with memories.opened(_source(request, arguments)) as store:
+        ledger = request.runtime.ledger
+        found = await contributions(ledger, store.address, arguments.limit, arguments.offset)
+    return {"contributions": found}
