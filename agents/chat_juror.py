@@ -5,21 +5,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from agents.chat_model import REPLY_TOKENS, Bill, ChatModel, NoAnswer
+from agents.chat_model import REPLY_TOKENS, Bill, ChatModel, Reply
+from agents.evidence import ToolCalled, cited, mark_citations
 from agents.families import family_of
+from agents.faults import NoAnswer
+from agents.grounding import Grounding
 from agents.juror import Scene
 from agents.profile import JurorProfile
 from agents.prompting import Prompts, view
-from agents.replies import Unreadable, read_ballot, read_prose
-from agents.threads import Thread
+from agents.replies import Unreadable, printable, read_ballot, read_prose
+from agents.threads import Question, Thread, question_in, question_on
 from protocols.errors import MeshError
 from protocols.events import FailBallot, Join, Propose, Speak, Spent
+from protocols.limits import MAX_TEXT
 from protocols.minutes import Vote
 from protocols.model import Json
 from protocols.motions import Brief, Motion
 from protocols.state import Standing
 
 T = TypeVar("T")
+
+TOOL_ROUNDS = 2
 
 
 @contextmanager
@@ -38,89 +44,161 @@ def _billed(scene: Scene) -> Iterator[Bill]:
 
 class ChatJuror:
     def __init__(
-        self, name: str, profile: JurorProfile, *, prompt_dirs: Sequence[Path] = ()
+        self,
+        name: str,
+        profile: JurorProfile,
+        *,
+        prompt_dirs: Sequence[Path] = (),
+        grounding: Grounding | None = None,
     ) -> None:
         self.name = name
-        self.profile = profile
         self.seat = Join(model=profile.model, family=family_of(profile))
-        self.model = ChatModel(name, profile)
+        self._profile = profile
+        self._model = ChatModel(name, profile)
         self._prompts = Prompts(prompt_dirs)
+        self._grounding = grounding or Grounding()
 
     async def ballot(self, scene: Scene, standing: Standing) -> Vote | FailBallot:
         motion = standing.motion
-        facts = view(scene, self.name, Thread(motion_id=motion.id), motion.exhibit, standing)
-        messages = self._messages("ballot.md", motion.kind, facts)
-        prompt = messages[-1]["content"]
+        facts = await self._facts(scene, question_in(standing), standing)
+        messages = self._messages("ballot.md", facts)
+
+        def read(reply: str) -> tuple[str, str]:
+            return read_ballot(reply, motion.options, messages[-1]["content"])
+
         with _billed(scene) as bill:
             try:
-                verdict, reason = await self._ask(
-                    messages, bill, lambda text: read_ballot(text, motion.options, prompt), facts
-                )
+                reply = await self._model.complete(messages, bill)
+                verdict, reason = await self._read(reply, read, messages, bill, motion.options)
             except NoAnswer as error:
+                calls = tuple(bill.calls)
                 return FailBallot(
-                    motion_id=motion.id,
-                    failure=error.failure,
-                    detail=str(error),
-                    calls=tuple(bill.calls),
+                    motion_id=motion.id, failure=error.failure, detail=str(error), calls=calls
                 )
+        reason = self._marked(scene, reason, facts)
         return Vote(motion_id=motion.id, verdict=verdict, reason=reason, calls=tuple(bill.calls))
 
+    async def prepare(self, scene: Scene, standing: Standing | None) -> None:
+        await self._grounding.desk(scene).evidence(scene, _question(scene, standing))
+
     async def argue(self, scene: Scene, standing: Standing | None) -> Speak | None:
-        motion = standing.motion if standing else None
-        thread = Thread(motion_id=motion.id) if motion else Thread(scene.topic)
-        facts = view(scene, self.name, thread, motion.exhibit if motion else {}, standing)
-        messages = self._messages("speech.md", motion.kind if motion else "general", facts)
+        question = _question(scene, standing)
+        facts = await self._facts(scene, question, standing)
         try:
             with _billed(scene) as bill:
-                content = await self._ask(messages, bill, read_prose, {"options": ()})
+                reply = await self._inquire(scene, question, facts, bill)
+                messages = self._messages("speech.md", facts)
+                reply = reply or await self._model.complete(messages, bill)
+                content = await self._read(reply, read_prose, messages, bill)
         except NoAnswer:
             return None
-        return Speak(content=content, calls=tuple(bill.calls))
+        return Speak(content=self._marked(scene, content, facts), calls=tuple(bill.calls))
 
     async def draft(self, scene: Scene, brief: Brief) -> Propose | None:
-        facts = view(scene, self.name, Thread(brief.topic), brief.exhibit)
-        messages = self._messages("draft.md", brief.kind, facts | {"brief": brief.instruction})
+        facts = await self._facts(scene, question_in(brief)) | {"brief": brief.instruction}
+        messages = self._messages("draft.md", facts)
         try:
             with _billed(scene) as bill:
-                resolution = await self._ask(messages, bill, read_prose, {"options": ()})
+                reply = await self._model.complete(messages, bill)
+                resolution = await self._read(reply, read_prose, messages, bill)
         except NoAnswer:
             return None
-        motion = Motion(question=resolution, topic=brief.topic)
+        # A result leaves the scratch layer only as words of a motion, which the jury sees whole.
+        results = {each.result.id: each.result for each in scene.scratch if each.result}
+        kept = [results[id_] for id_ in cited(resolution) if id_ in results]
+        lines = [resolution, *(f"[{each.id}] {each.source}: {each.text}" for each in kept)]
+        motion = Motion(question=self._marked(scene, "\n".join(lines), facts), topic=brief.topic)
         return Propose(motion=motion, calls=tuple(bill.calls))
 
     async def check(self) -> str | None:
         """What stops this juror from serving, if anything. It costs one very small call."""
         greeting = [{"role": "user", "content": "Reply with the word ready."}]
         try:
-            await self.model.complete(greeting, Bill(), reply_tokens=64, attempts=1)
+            await self._model.complete(greeting, Bill(), reply_tokens=64, attempts=1)
         except MeshError as error:
             return str(error)
         except NoAnswer as error:
-            return f"{self.name} ({self.profile.model}): {error}"
+            return f"{self.name} ({self._profile.model}): {error}"
         return None
 
-    def _messages(self, template: str, kind: str, facts: Json) -> list[Json]:
-        system = self._prompts.render("system.md", persona=self.profile.persona)
-        task = self._prompts.render(template, guidance=self._prompts.guidance(kind), **facts)
+    async def _facts(
+        self, scene: Scene, question: Question, standing: Standing | None = None
+    ) -> Json:
+        return view(scene, self.name, question, standing) | {
+            "guidance": self._prompts.guidance(question.kind),
+            "evidence": await self._grounding.desk(scene).evidence(scene, question),
+            "tools": False,
+        }
+
+    def _messages(self, template: str, facts: Json) -> list[Json]:
+        system = self._prompts.render("system.md", persona=self._profile.persona)
+        task = self._prompts.render(template, **facts)
         return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
-    async def _ask(
-        self, messages: list[Json], bill: Bill, read: Callable[[str], T], facts: Json
+    async def _inquire(
+        self, scene: Scene, question: Question, facts: Json, bill: Bill
+    ) -> Reply | None:
+        """Rounds of tool calls, whose results join `facts`. Returns the speech if one came.
+
+        Each round is a fresh prompt, so a result is quoted data like any other, for any provider.
+        """
+        desk, phase = self._grounding.desk(scene), scene.state.phase
+        if not (phase and phase.purpose in ("deliberate", "discuss")):
+            return None
+        tools = await desk.tools(question)
+        offers = [tool.offer() for tool in tools]
+        lookups: list[ToolCalled] = facts["lookups"]
+        for _ in range(TOOL_ROUNDS if tools else 0):
+            messages = self._messages("speech.md", facts | {"tools": True})
+            try:
+                reply = await self._model.complete(messages, bill, tools=offers)
+            except NoAnswer as error:
+                if error.failure != "error":
+                    raise
+                return None  # Many servers refuse any request that offers tools.
+            if not reply.tool_requests:
+                return reply
+            answered = {(each.tool, each.arguments) for each in lookups}
+            requests = [each for each in reply.tool_requests if each not in answered]
+            if not requests:
+                break
+            lookups += await desk.use(scene, question, tools, requests)
+        return None
+
+    async def _read(
+        self,
+        reply: Reply,
+        read: Callable[[str], T],
+        messages: list[Json],
+        bill: Bill,
+        options: Sequence[str] = (),
     ) -> T:
         """The reply as `read` understands it, after one repair at most."""
-        reply = await self.model.complete(messages, bill)
         try:
             return read(reply.whole_text())
         except Unreadable as fault:
-            repair = self._prompts.render("repair.md", fault=fault, options=facts["options"])
+            repair = self._prompts.render("repair.md", fault=fault, options=options)
         messages = [
             *messages,
-            {"role": "assistant", "content": reply.text.strip()[:2_000] or "(no reply)"},
+            {"role": "assistant", "content": printable(reply.text)[:2_000] or "(no reply)"},
             {"role": "user", "content": repair},
         ]
         room = REPLY_TOKENS * (3 if reply.cut_off else 1)
-        reply = await self.model.complete(messages, bill, reply_tokens=room)
+        reply = await self._model.complete(messages, bill, reply_tokens=room)
         try:
             return read(reply.whole_text())
         except Unreadable as fault:
             raise NoAnswer("invalid", str(fault)) from None
+
+    def _marked(self, scene: Scene, text: str, facts: Json) -> str:
+        known = {
+            *self._grounding.desk(scene).fetched,
+            *(each.result.id for each in scene.scratch if each.result),
+            # An exhibit may hold an error code that only looks like a citation.
+            *cited(str(facts["shown"])),
+        }
+        return mark_citations(text, known)[:MAX_TEXT]
+
+
+def _question(scene: Scene, standing: Standing | None) -> Question:
+    return question_in(standing) if standing else question_on(scene.state, Thread(scene.topic))

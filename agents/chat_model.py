@@ -10,39 +10,27 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from agents.endpoint import Endpoint, backoff, endpoint_of, retry_after
+from agents.endpoint import Endpoint, backoff, endpoint_of
 from agents.families import KEY_VARIABLES
+from agents.faults import NoAnswer, diagnose, no_key
 from agents.prices import estimate
 from agents.profile import JurorProfile
 from agents.purse import OverBudget, Purse
-from agents.replies import Unreadable
+from agents.replies import Unreadable, printable
 from protocols.errors import BadInput, Unavailable
 from protocols.events import Call
 from protocols.model import Json
-from protocols.motions import Failure
 
 REPLY_TOKENS = 2048
 """Ample for a ballot, because a reasoning model thinks within the same limit."""
 
 _ATTEMPTS = 4
-_LONGEST_RETRY_AFTER = 120
 _SILENCES_BEFORE_LEAVING = 12
 
 
-class NoAnswer(Exception):
-    """Its message is our own: a provider's can hold the key or the reply."""
-
-    def __init__(self, failure: Failure, detail: str, *, passing: bool = False) -> None:
-        super().__init__(detail)
-        self.failure: Failure = failure
-        self.passing = passing
-
-
-@dataclass(frozen=True, slots=True)
-class ToolRequest:
-    id: str
+class ToolRequest(NamedTuple):
     name: str
     arguments: str
 
@@ -161,7 +149,7 @@ class ChatModel:
             return {"api_key": key}
         if self._profile.api_base and not self._profile.api_key_env:
             return {"api_key": "none"}  # A local server needs none, but the client insists.
-        raise BadInput(f"{self._juror} has no key: {variable} is not set.")
+        raise no_key(self._juror, variable)
 
     async def _call(self, request: Json, bill: Bill, endpoint: Endpoint) -> Reply:
         profile = self._profile
@@ -185,15 +173,15 @@ class ChatModel:
                 raise NoAnswer("timeout", f"No reply within {profile.timeout:g} s.") from None
             except Exception as error:
                 used = (0, 0)
-                raise self._diagnose(error, endpoint) from None
+                variable = self._key_variable(self._provider or "")
+                raise diagnose(error, self._juror, profile, variable, endpoint) from None
             else:
                 usage = getattr(response, "usage", None)
                 if usage and usage.total_tokens:
                     used = (usage.prompt_tokens, usage.completion_tokens)
-                reply = _reply_in(response)
-                if not (usage and usage.total_tokens):
-                    used = (prompt_tokens, _tokens_in(reply.text))
-                return reply
+                elif response.choices:
+                    used = (prompt_tokens, _tokens_in(response.choices[0].message.content or ""))
+                return _reply_in(response)
             finally:
                 call = self._priced(prompt, *used, seconds=time.monotonic() - started)
                 bill.calls.append(call)
@@ -208,34 +196,6 @@ class ChatModel:
             seconds=round(seconds, 3),
         )
 
-    def _diagnose(self, error: Exception, endpoint: Endpoint) -> Exception:
-        litellm, model = _litellm(), self._profile.model
-        status = getattr(error, "status_code", None)
-        if isinstance(error, litellm.ContentPolicyViolationError):
-            return NoAnswer("refused", "The provider's content filter refused the request.")
-        variable = self._key_variable(self._provider or "")
-        key = f"the key in {variable}" if variable else "its credentials"
-        if isinstance(error, litellm.AuthenticationError) or status in (401, 402, 403):
-            if variable and not os.environ.get(variable):
-                return BadInput(f"{self._juror} has no key: {variable} is not set.")
-            return BadInput(f"{self._juror}'s provider refused {key} for {model} (HTTP {status}).")
-        if status == 404:
-            return BadInput(
-                f"{self._juror}'s provider has no model {model} (HTTP 404). Check the juror's "
-                f"model and api_base, and that {key} may use it."
-            )
-        if isinstance(error, litellm.Timeout):
-            return NoAnswer("timeout", "The provider timed out.", passing=True)
-        if _unreachable(error):
-            where = self._profile.api_base or self._provider
-            return NoAnswer("error", f"Could not connect to {where}.", passing=True)
-        asked = retry_after(_headers(error)) or 0
-        passing = (status == 429 or (status or 0) >= 500) and asked <= _LONGEST_RETRY_AFTER
-        if passing:
-            endpoint.close_for(asked)
-        detail = f"The provider answered HTTP {status} ({type(error).__name__})."
-        return NoAnswer("error", detail, passing=passing)
-
     def _count_silence(self, error: NoAnswer) -> None:
         """A provider that is down would otherwise hold the meeting for the whole docket."""
         self._silences += error.failure != "refused"
@@ -247,36 +207,16 @@ class ChatModel:
             ) from None
 
 
-def _causes(error: BaseException | None) -> list[BaseException]:
-    chain: list[BaseException] = []
-    while error and error not in chain:
-        chain.append(error)
-        error = error.__cause__ or error.__context__
-    return chain
-
-
-def _unreachable(error: Exception) -> bool:
-    # litellm reports a refused connection as an HTTP 500.
-    return any(isinstance(cause, OSError) for cause in _causes(error))
-
-
-def _headers(error: Exception) -> dict[str, str]:
-    """The response's headers, which each of litellm's providers leaves in a different place."""
-    headers: dict[str, str] = {}
-    for cause in _causes(error):
-        headers.update(getattr(cause, "litellm_response_headers", None) or {})
-        headers.update(getattr(getattr(cause, "response", None), "headers", None) or {})
-    return headers
-
-
 def _reply_in(response: Any) -> Reply:
     if not response.choices:
         return Reply("")
     choice = response.choices[0]
     if choice.finish_reason == "content_filter":
         raise NoAnswer("refused", "The model declined to answer.")
-    requests = tuple(
-        ToolRequest(call.id, call.function.name or "", call.function.arguments or "{}")
+    requests = dict.fromkeys(
+        ToolRequest(
+            printable(call.function.name or "")[:100], printable(call.function.arguments or "{}")
+        )
         for call in choice.message.tool_calls or ()
     )
-    return Reply(choice.message.content or "", choice.finish_reason == "length", requests)
+    return Reply(choice.message.content or "", choice.finish_reason == "length", tuple(requests))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from agents.evidence import ToolCalled
 from agents.purse import Purse
 from meetings.chain import Event
 from protocols.events import FailBallot, Join, Note, Propose, Speak
@@ -21,6 +22,8 @@ class Scene:
     speeches: tuple[Event, ...]
     topic: str | None = None
     """The agenda item to speak on, when it is not the whole agenda."""
+    scratch: tuple[ToolCalled, ...] = ()
+    """Every juror's tool calls in this meeting."""
     purse: Purse = field(default_factory=Purse)
     note: Callable[[Note], None] = lambda note: None
     """Puts a note on the record, without waiting for it."""
@@ -45,3 +48,9 @@ class Advocate(Juror, Protocol):
         """A speech in a split motion's thread, or on the agenda if there is no motion."""
 
     async def draft(self, scene: Scene, brief: Brief) -> Propose | None: ...
+
+
+@runtime_checkable
+class Researcher(Protocol):
+    async def prepare(self, scene: Scene, standing: Standing | None) -> None:
+        """Fetch what the same call of `argue` will need, while another juror has the floor."""

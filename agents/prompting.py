@@ -12,7 +12,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 
 from agents.juror import Scene
 from agents.remarks import introduction, own_ballot
-from agents.threads import Thread
+from agents.threads import Question, Thread
 from protocols.errors import BadInput
 from protocols.model import Json
 from protocols.state import MeetingState, Standing
@@ -21,6 +21,7 @@ SHIPPED = Path(__file__).with_name("prompts")
 
 _SPEECHES_SHOWN = 30
 _SPEECH_WIDTH = 2_000
+_LOOKUPS_SHOWN = 12
 
 
 def _quoted(value: object) -> str:
@@ -99,13 +100,11 @@ class _Masks:
         return self._pattern.sub(lambda found: self._stand_ins.get(found[0], ""), text)
 
 
-def view(
-    scene: Scene, juror: str, thread: Thread, exhibit: Json, standing: Standing | None = None
-) -> Json:
+def view(scene: Scene, juror: str, question: Question, standing: Standing | None) -> Json:
     """The facts that every prompt file can use."""
-    state = scene.state
+    state, thread = scene.state, question.thread
     dice = random.Random(f"{state.charter.seed} {juror} {thread.motion_id or thread.topic}")
-    shown = _in_own_order(exhibit.get("shown"), dice)
+    shown = _in_own_order(question.exhibit.get("shown"), dice)
     masks = _Masks(state, juror, dice)
     general = state.spec.memory is None
     return {
@@ -117,6 +116,11 @@ def view(
         "shown": shown,
         "ballots": _revealed(standing, juror, masks) if standing else [],
         "speeches": _heard(scene, thread, masks),
+        "lookups": [
+            called
+            for called in scene.scratch
+            if _bears_on(state, Thread(called.topic, called.motion_id), thread)
+        ][-_LOOKUPS_SHOWN:],
         "decided": [
             {"motion": s.motion.question, "result": s.tally.verdict or s.tally.result}
             for s in (state.motions.values() if general and not standing else ())
@@ -140,19 +144,24 @@ def _revealed(standing: Standing, juror: str, masks: _Masks) -> list[Json]:
     ]
 
 
-def _heard(scene: Scene, thread: Thread, masks: _Masks) -> list[Json]:
-    """In a curation meeting a motion's own thread; in a general one, all that bears on it."""
-    state = scene.state
+def _bears_on(state: MeetingState, said_in: Thread, thread: Thread) -> bool:
+    """In a curation meeting only a motion's own thread does; in a general one, its topic too."""
+    if state.spec.memory is not None:
+        return said_in == thread
     standing = state.motions.get(thread.motion_id or "")
     topic = standing.motion.topic if standing else thread.topic
-    if state.spec.memory is not None:
-        speeches = [s for s in scene.speeches if standing and Thread.of(s) == thread]
-    elif topic:
-        speeches = [s for s in scene.speeches if Thread.of(s) in (thread, Thread(topic), Thread())]
-    else:
-        speeches = list(scene.speeches)
+    return topic is None or said_in in (thread, Thread(topic), Thread())
+
+
+def _heard(scene: Scene, thread: Thread, masks: _Masks) -> list[Json]:
+    state = scene.state
+    speeches = [
+        speech
+        for speech in scene.speeches
+        if _bears_on(state, Thread.of(speech), thread)
+        and speech.data["content"] != introduction(state, speech.actor or "")
+    ]
     return [
         {"juror": masks.name(speech.actor), "said": masks.words(speech.data["content"])}
         for speech in speeches[-_SPEECHES_SHOWN:]
-        if speech.data["content"] != introduction(state, speech.actor or "")
     ]

@@ -37,7 +37,7 @@ def read_ballot(reply: str, options: Sequence[str], prompt: str = "") -> tuple[s
     if len(verdicts) > 1:
         raise Unreadable("The reply held more than one verdict.")
     reason = ballots[-1].get("reason")
-    if not isinstance(reason, str) or not (reason := _plain(reason)):
+    if not isinstance(reason, str) or not (reason := printable(reason)):
         raise Unreadable("The ballot gave no reason.")
     return verdicts.pop(), reason
 
@@ -50,12 +50,12 @@ def read_prose(reply: str) -> str:
         if bare and isinstance(found.get("reason"), str):
             text = found["reason"]
             break
-    if not (text := _plain(text)):
+    if not (text := printable(text)):
         raise Unreadable("The reply was empty.")
     return text
 
 
-def _plain(text: str) -> str:
+def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text).strip()[:MAX_TEXT]
 
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from agents.evidence import ToolCalled
 from agents.juror import Scene
 from agents.purse import purse_of
 from meetings.chain import Event
@@ -21,7 +22,7 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 300
 
 
-async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
+async def patiently(request: Callable[[], Awaitable[T]]) -> T:
     pause, waited = 0.05, 0.0
     while True:
         try:
@@ -42,12 +43,13 @@ class Seat:
         self._meeting_id = meeting_id
         self._purse = purse_of(meeting_id)
         self._speeches: list[Event] = []
+        self._scratch: list[ToolCalled] = []
         self._read = 0
         self._phase_began = 0
-        self._notes: set[asyncio.Task[Refusal | None]] = set()
+        self._notes: list[asyncio.Task[Refusal | None]] = []
 
     async def state(self, *, fresh: bool = False) -> MeetingState:
-        state = await _patiently(lambda: self._clerk.state(self._meeting_id, fresh=fresh))
+        state = await patiently(lambda: self._clerk.state(self._meeting_id, fresh=fresh))
         self._purse.see(state)
         return state
 
@@ -61,16 +63,19 @@ class Seat:
     async def scene(self, topic: str | None = None) -> Scene:
         state = await self.state()
         while self._read < state.seq:
-            page = await _patiently(lambda: self._clerk.events(self._meeting_id, self._read))
+            page = await patiently(lambda: self._clerk.events(self._meeting_id, self._read))
             for event in page:
                 if event.seq <= self._read:
                     continue  # Another of this juror's tasks read it meanwhile.
                 self._read = event.seq
                 if event.type == Speak.type:
                     self._speeches.append(event)
+                elif event.type == ToolCalled.type:
+                    self._scratch.append(ToolCalled.model_validate(event.data))
                 elif event.type == PhaseStarted.type:
                     self._phase_began = event.seq
-        return Scene(self._meeting_id, state, tuple(self._speeches), topic, self._purse, self.note)
+        speeches, scratch = tuple(self._speeches), tuple(self._scratch)
+        return Scene(self._meeting_id, state, speeches, topic, scratch, self._purse, self.note)
 
     def speeches_this_phase(self) -> list[Event]:
         """As far as the last `scene` read."""
@@ -80,7 +85,7 @@ class Seat:
         """Returns the refusal, if any, after recording what the refused work had cost."""
         calls = [call for paid in commands if isinstance(paid, Paid) for call in paid.calls]
         try:
-            await _patiently(
+            await patiently(
                 lambda: self._clerk.submit(self._meeting_id, self.name, *commands, key=key)
             )
         except Refusal as refusal:
@@ -93,21 +98,21 @@ class Seat:
         return None
 
     def note(self, note: Note) -> None:
-        self._notes.add(asyncio.create_task(self.submit(note)))
+        self._notes.append(asyncio.create_task(self.submit(note)))
 
     def write_off(self, late: Paid) -> None:
         if late.calls:
             self.note(Spent(calls=late.calls, detail="The answer came too late."))
 
     async def notes_taken(self) -> None:
-        while self._notes:
-            await self._notes.pop()
+        await asyncio.gather(*self._notes)
+        self._notes = [task for task in self._notes if not task.done()]
 
     def abandon(self) -> None:
         while self._notes:
             self._notes.pop().cancel()
 
     async def after(self, seq: int) -> MeetingState:
-        state = await _patiently(lambda: self._clerk.wait(self._meeting_id, seq))
+        state = await patiently(lambda: self._clerk.wait(self._meeting_id, seq))
         self._purse.see(state)
         return state

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from agents import threads
-from agents.juror import Advocate, Juror, Scene
+from agents.juror import Advocate, Juror, Researcher, Scene
 from agents.remarks import own_ballot, remark
 from agents.seat import Seat
 from agents.threads import Thread
@@ -104,6 +104,8 @@ class _Turn:
                 await self._pass()
         elif name in may_speak(state):
             await self._speak_once()
+        else:
+            await self._prepare()
 
     async def _think(self, thought: Callable[[], Awaitable[T]]) -> T | None:
         """None if the moment passed first, or if the juror failed."""
@@ -188,6 +190,14 @@ class _Turn:
             proposal = proposal.model_copy(update={"motion": motion})
             await self._seat.submit(proposal, key=f"draft {brief.topic}")
 
+    async def _prepare(self) -> None:
+        debated = threads.debated(self._state)
+        if debated and isinstance(researcher := self._juror, Researcher):
+            thread = threads.for_one_speech(self._state, self._name, debated)
+            scene = await self._seat.scene(thread.topic)
+            standing = scene.state.motions.get(thread.motion_id or "")
+            await self._think(lambda: researcher.prepare(scene, standing))
+
     async def _speak_once(self) -> None:
         """Its one speech ends its turn, and perhaps the phase, so drafts go first."""
         await self._draft()
@@ -259,6 +269,7 @@ class _Turn:
         return content is not None and await self._say(Speak(content=content), Thread())
 
     async def _say(self, speech: Speak, thread: Thread, key: str | None = None) -> bool:
+        await self._seat.notes_taken()  # Evidence stands in the record before what cites it.
         state = await self._seat.state()
         if state.outcome or self._passed(state):
             self._seat.write_off(speech)

@@ -1,11 +1,13 @@
 """What a juror has to speak and draft on in the current phase."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from meetings.chain import Event
 from protocols.admission import may_propose
+from protocols.model import Json
 from protocols.motions import Brief
-from protocols.state import MeetingState
+from protocols.state import MeetingState, Standing
 
 
 class Thread(NamedTuple):
@@ -18,6 +20,42 @@ class Thread(NamedTuple):
     def of(cls, speech: Event) -> "Thread":
         motion_id = speech.data["motionId"]
         return cls(motion_id=motion_id) if motion_id else cls(speech.data["topic"])
+
+
+class Question(NamedTuple):
+    """What a thread is about. `text` holds only words that jurors may see."""
+
+    thread: Thread
+    text: str
+    kind: str
+    exhibit: Json
+    disputed: bool = False
+
+
+def question_in(matter: Standing | Brief) -> Question:
+    if isinstance(matter, Brief):
+        text = " ".join(_words(matter.exhibit.get("shown") or [matter.topic, matter.instruction]))
+        return Question(Thread(matter.topic), text, matter.kind, matter.exhibit)
+    motion = matter.motion
+    text = " ".join(_words([motion.exhibit.get("shown"), motion.question]))
+    return Question(Thread(motion_id=motion.id), text, motion.kind, motion.exhibit, matter.split)
+
+
+def question_on(state: MeetingState, thread: Thread) -> Question:
+    if thread.motion_id:
+        return question_in(state.motions[thread.motion_id])
+    items = [item for item in state.spec.agenda if thread.topic in (None, item.topic)]
+    words = [[item.topic, item.description] for item in items]
+    text = " ".join(_words(words if thread.topic and words else [state.spec.purpose, words]))
+    return Question(thread, text, "general", {})
+
+
+def _words(value: object) -> Iterator[str]:
+    if isinstance(value, str) and value:
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _words(inner)
 
 
 def split_motions(state: MeetingState) -> list[str]:

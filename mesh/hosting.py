@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from agents.juror import Juror
+from agents.scoring import score_speeches
 from agents.sitting import sit
 from curation.kinds.kind import Progress
 from curation.plan import memory_lease, plan_of
@@ -17,6 +18,8 @@ from protocols.events import Adjourn
 from protocols.state import MeetingState
 
 log = logging.getLogger(__name__)
+
+_LAST_SCORES_SECONDS = 10
 
 CLI_ORIGIN = "cli"
 """Such a meeting, and its seats, belong to the `mesh curate` that began it."""
@@ -46,6 +49,7 @@ async def host(
     # One that ended before it had a docket has nothing to write, so it need not queue.
     never_sat = bool(state.outcome) and not state.docket_closed
     seats: list[asyncio.Task[None]] = []
+    scoring: list[asyncio.Task[None]] = []
 
     def memory(needed: bool) -> AbstractAsyncContextManager[None]:
         if plan and needed and not memory_held:
@@ -53,6 +57,9 @@ async def host(
         return nullcontext()
 
     async def take_seats(meeting_id: str) -> None:
+        scoring.append(
+            asyncio.create_task(score_speeches(clerk, meeting_id, curator.embedder.embed))
+        )
         for juror in jurors:
             seats.append(seat := asyncio.create_task(sit(clerk, meeting_id, juror)))
             seat.add_done_callback(_report)
@@ -71,6 +78,7 @@ async def host(
         if plan:
             async with memory(not curating):
                 await curator.close(meeting_id, apply=writes)
+        await asyncio.wait(scoring, timeout=_LAST_SCORES_SECONDS)
 
     try:
         async with memory(curating and not never_sat):
@@ -78,9 +86,9 @@ async def host(
                 clerk, meeting_id, begin=take_seats, lodge=lodge, close=close, resume=resume
             )
     finally:
-        for seat in seats:
-            seat.cancel()
-        await asyncio.gather(*seats, return_exceptions=True)
+        for task in (*seats, *scoring):
+            task.cancel()
+        await asyncio.gather(*seats, *scoring, return_exceptions=True)
 
 
 async def cancel(runtime: Runtime, meeting_id: str, reason: str) -> None:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 import curation
 from agents.chat_juror import ChatJuror
 from agents.families import default_jury
+from agents.grounding import Grounding
 from agents.juror import Juror
 from agents.profile import JurorProfile
 from curation.case import fingerprint
@@ -84,10 +85,12 @@ def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile
     )
 
 
-def build_juror(settings: Settings, name: str, profile: JurorProfile) -> Juror:
+def build_juror(
+    settings: Settings, name: str, profile: JurorProfile, grounding: Grounding
+) -> Juror:
     if is_local(profile):
         return LocalJuror(name, _PANELLISTS[profile.model])
     prompt_dirs = [Path(curation.__file__).parent / "prompts"]
     if settings.file.prompts:
         prompt_dirs.insert(0, settings.folder / settings.file.prompts.expanduser())
-    return ChatJuror(name, profile, prompt_dirs=prompt_dirs)
+    return ChatJuror(name, profile, prompt_dirs=prompt_dirs, grounding=grounding)

@@ -1,5 +1,6 @@
 """The parts that every command and the server share, wired from the settings."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from meetings.bus import Bus, LocalBus
 from meetings.clerk import Clerk
 from meetings.ledger import Ledger
 from meetings.notary import Notary
+from mesh.grounding import Librarian
 from mesh.jury import build_juror
 from mesh.network.presence import Presence
 from mesh.settings import Settings
@@ -29,6 +31,8 @@ class Runtime:
     clerk: Clerk
     curator: Curator
     redis: "RedisLink | None" = None
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when a server begins to shut down, so that long waits can end first."""
     _jurors: dict[tuple[str, JurorProfile], Juror] = field(default_factory=dict)
 
     @property
@@ -39,10 +43,15 @@ class Runtime:
     def presence(self) -> Presence:
         return Presence(self.ledger)
 
+    @cached_property
+    def librarian(self) -> Librarian:
+        return Librarian(self.settings, self.clerk, self.curator.embedder)
+
     def juror(self, name: str, profile: JurorProfile) -> Juror:
         """Built once, so that its model stays loaded between meetings."""
         if (name, profile) not in self._jurors:
-            self._jurors[name, profile] = build_juror(self.settings, name, profile)
+            grounding = self.librarian.grounding
+            self._jurors[name, profile] = build_juror(self.settings, name, profile, grounding)
         return self._jurors[name, profile]
 
 
@@ -59,7 +68,10 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
         clerk = Clerk(ledger, bus, Notary(settings.signing_key_file))
         stack.push_async_callback(clerk.close)
         embedder = Embedder(settings.home / "embeddings")
-        yield Runtime(settings, clerk, Curator(clerk, embedder, settings.home / "indexes"), redis)
+        curator = Curator(clerk, embedder, settings.home / "indexes")
+        runtime = Runtime(settings, clerk, curator, redis)
+        stack.push_async_callback(runtime.librarian.close)
+        yield runtime
 
 
 async def _open_bus(settings: Settings, stack: AsyncExitStack) -> "tuple[Bus, RedisLink | None]":
