@@ -28,8 +28,14 @@ ALLOWED_PROCEDURES = frozenset(
         "db.index.vector.queryRelationships",
     }
 )
-# These reach past the memory, to other users' queries and the server's settings.
-_SERVER_OPERATORS = ("ShowTransactions", "TerminateTransactions", "ShowSettings")
+# These reach past the memory, to the users, their queries and the server's settings.
+_SERVER_OPERATORS = (
+    "AdministrationCommand",
+    "ShowTransactions",
+    "TerminateTransactions",
+    "ShowSettings",
+)
+_NESTED_CALL = re.compile(r"\b(?:ResolvedCall\(|CALL )([\w.`]+)\(")
 # A plugin's function can run Cypher of its own, or call another host.
 _PLUGIN_FUNCTION = re.compile(r"\b(apoc|gds|genai|ai)(\.\w+)+\(", re.IGNORECASE)
 
@@ -90,16 +96,17 @@ def _check_plan(
     if summary.plan is None or summary.database == "system":
         raise Refusal("cypher-memory-only", "Only queries on the memory itself may be run")
     for operator, details in _operators(summary.plan):
-        if operator == "LoadCSV":
+        # A subquery inside an expression has no operators of its own, only normalised text.
+        if operator == "LoadCSV" or "LOAD CSV" in details:
             raise Refusal("cypher-no-load-csv", "LOAD CSV is not allowed")
         if operator in _SERVER_OPERATORS:
             raise Refusal("cypher-memory-only", "Only queries on the memory itself may be run")
-        if operator == "ProcedureCall" and details.partition("(")[0] not in ALLOWED_PROCEDURES:
-            raise Refusal(
-                "cypher-procedures",
-                f"The procedure {details.partition('(')[0]} is not allowed. "
-                f"Allowed: {', '.join(sorted(ALLOWED_PROCEDURES))}",
-            )
+        called = _NESTED_CALL.findall(details)
+        if operator == "ProcedureCall":
+            called.append(details.partition("(")[0])
+        for procedure in sorted(set(called) - ALLOWED_PROCEDURES):
+            allowed = ", ".join(sorted(ALLOWED_PROCEDURES))
+            raise Refusal("cypher-procedures", f"{procedure} is not allowed. These are: {allowed}")
         if _PLUGIN_FUNCTION.search(details):
             raise Refusal("cypher-procedures", "Functions of plugins are not allowed")
     if mode != "WRITE" and summary.query_type != "r":

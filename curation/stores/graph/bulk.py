@@ -7,8 +7,8 @@ from neo4j import ManagedTransaction
 
 from curation.stores.contents import Contents
 from curation.stores.graph.connection import Connection
-from curation.stores.graph.layout import DECISION, exists
-from curation.stores.graph.named_entities import NamedEntities, identifier
+from curation.stores.graph.layout import DECISION, exists, identifier
+from curation.stores.graph.named_entities import NamedEntities
 from curation.stores.graph.store import GraphStore
 from curation.stores.graph.values import quoted
 from curation.stores.reading import arrow
@@ -80,7 +80,8 @@ def _write(tx: ManagedTransaction, contents: Contents, address: str) -> None:
     elements: dict[str, str] = {}
     for kind, rows in nodes.items():
         query = f"UNWIND $rows AS row CREATE (n:Memory:{quoted(kind)}) SET n = row"
-        elements.update(tx.run(f"{query} RETURN n.name, elementId(n)", rows=rows).values())
+        for name, element in tx.run(f"{query} RETURN n.name, elementId(n)", rows=rows):
+            elements[name] = element
     for source, kind, target in contents.relations:
         edges[kind].append([elements[source], elements[target]])
     for kind, pairs in edges.items():

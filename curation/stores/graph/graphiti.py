@@ -10,7 +10,7 @@ from neo4j.graph import Node, Relationship
 
 from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
 from curation.memory import Entity, Relation, Snapshot, Statement
-from curation.stores.graph.layout import DECISION, Layout, exists, gone
+from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
 from curation.stores.graph.sketch import Sketch, ends
 from curation.stores.graph.values import encode, quoted
@@ -103,6 +103,7 @@ class Graphiti(Layout):
             for edge in found:
                 sketch.alter_edge(edge, ("uuid",), name=new)
         else:
+            self.check_identifier(new)
             query = f"MATCH (n:Entity:{quoted(old)} {{group_id: $group}}) RETURN n"
             found = sketch.find(query, group=change.tenant)
             for node in found:
@@ -126,7 +127,7 @@ class Graphiti(Layout):
         sources = [_fact(sketch, source) for source in change.sources]
         for source in sources:
             sketch.alter_edge(source, _SAME_FACT)
-        subject = _ensure(sketch, statement.subject, change.type, statement.tenant)
+        subject = _ensure(sketch, statement.subject, identifier(change.type), statement.tenant)
         episodes = dict.fromkeys(e for source in sources for e in source.get("episodes", ()))
         properties = {**change.properties, "author": statement.source} | _new_fact(
             SYNTHESIZES if sources else "HAS_NOTE", statement.text, statement.tenant

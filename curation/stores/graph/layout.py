@@ -1,5 +1,7 @@
 """What every Neo4j layout provides: a reading of the graph, and a plan for each change."""
 
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
@@ -69,11 +71,27 @@ class Layout(ABC):
         for term in {change.old, change.new}.intersection(reserved[change.category]):
             raise MeshError(f"The {self.name} layout needs the {category} {term!r} as it is.")
 
+    def check_identifier(self, term: str) -> None:
+        if term != identifier(term):
+            raise MeshError(
+                f"The owner of the {self.name} layout cannot read the type {term!r}: "
+                "it allows only letters, digits and underscores."
+            )
+
     def describe_rename(self, sketch: Sketch, change: RenameTerm, uses: int) -> None:
         category = change.category.replace("_", " ")
         sketch.names += [change.old, change.new]
         sketch.before.append(f"{category} {change.old}, used {uses} times")
         sketch.after.append(f"{category} {change.new}")
+
+
+def identifier(term: str) -> str:
+    """The nearest term of the form that mcp-neo4j-memory and Graphiti need to read a graph."""
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", term) if not unicodedata.combining(c)
+    )
+    word = re.sub(r"[^A-Za-z0-9_]+", "_", letters)
+    return word if re.match("[A-Za-z_]", word) else f"_{word}"
 
 
 def exists(tx: ManagedTransaction, match: str) -> bool:

@@ -1,7 +1,5 @@
 """The layout of `mcp-neo4j-memory`: named `Memory` nodes, each with a list of observations."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -10,7 +8,7 @@ from neo4j.graph import Node
 
 from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
 from curation.memory import Entity, Relation, Snapshot, Statement
-from curation.stores.graph.layout import DECISION, Layout, exists, gone
+from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
 from curation.stores.graph.sketch import Sketch
 from curation.stores.graph.values import encode
@@ -23,19 +21,9 @@ from curation.stores.reading import (
     digest,
     numbered,
 )
-from protocols.errors import MeshError
 
 MEMORY = "Memory"
 OBSERVATIONS = "observations"
-
-
-def identifier(term: str) -> str:
-    """The nearest term that the owner can read: one type of any other form fails its reader."""
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", term) if not unicodedata.combining(c)
-    )
-    word = re.sub(r"[^A-Za-z0-9_]+", "_", letters)
-    return word if re.match("[A-Za-z_]", word) else f"_{word}"
 
 
 class NamedEntities(Layout):
@@ -114,11 +102,7 @@ class NamedEntities(Layout):
 
     def rename_term(self, sketch: Sketch, change: RenameTerm) -> None:
         self.check_rename(change, {"entity_type": (MEMORY, DECISION), "relation_type": ()})
-        if change.new != identifier(change.new):
-            raise MeshError(
-                f"mcp-neo4j-memory cannot read the type {change.new!r}: "
-                "it allows only letters, digits and underscores."
-            )
+        self.check_identifier(change.new)
         if change.category == "relation_type":
             uses = len(sketch.retype_edges(change.old, change.new, MEMORY))
         else:

@@ -20,7 +20,7 @@ _WGS84_SRIDS = (4326, 4979)
 
 def quoted(name: str) -> str:
     """A label, type or key. Cypher expands \\uXXXX before it looks for the closing backtick."""
-    return "`" + name.replace("\\u", "\\u005Cu").replace("`", "``") + "`"
+    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
 
 
 def encode(value: object) -> str | None:
@@ -76,7 +76,9 @@ def _untagged(tagged: dict[str, Any]) -> object:
     moment = _CALENDAR[tag].from_iso_format(content)
     if tagged.get("zone"):
         return moment.as_timezone(pytz.timezone(tagged["zone"]))
-    return moment.replace(tzinfo=UTC) if content.endswith("+00:00") else moment
+    return (
+        moment.replace(tzinfo=UTC) if tag == "datetime" and content.endswith("+00:00") else moment
+    )
 
 
 def plain(value: object) -> Any:
