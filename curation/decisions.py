@@ -86,6 +86,8 @@ class Decision(Model):
     retry: bool = False
     deferred: bool = False
     ruled_by: str | None = None
+    bound_at: str | None = None
+    """When a person last ruled on it or undid it."""
     pending: Action | None = None
     edit: Edit | None = None
     updated_at: str
@@ -98,7 +100,7 @@ class Decision(Model):
     @property
     def binding(self) -> bool:
         """A person has had the last word on this question."""
-        return self.ruled_by is not None or self.status == "undone"
+        return self.bound_at is not None
 
     def after(self, note: DecisionNote, actor: str | None, at: str) -> "Decision":
         update: Json = {"updated_at": at}
@@ -108,10 +110,12 @@ class Decision(Model):
             update |= {"pending": None, "status": note.status, "note": note.note}
             if note.status == "applied" and self.pending == "apply":
                 update["applied_at"] = at
+            elif note.status == "undone":
+                update["bound_at"] = at
         elif isinstance(note, Ruled):
             update |= {"status": note.status, "verdict": note.verdict, "change": note.change}
             update |= {"note": note.note, "ruled_by": actor, "retry": False, "deferred": False}
-            update["edit"] = None
+            update |= {"edit": None, "bound_at": at}
         return self.model_copy(update=update)
 
     def report(self) -> Json:

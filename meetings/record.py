@@ -1,6 +1,7 @@
 """A meeting's signed chain as one JSON document, which can be checked anywhere."""
 
 import json
+from contextlib import suppress
 
 from sqlmodel import col, select
 
@@ -23,8 +24,10 @@ async def signed_chain(ledger: Ledger, meeting_id: str) -> Json:
             break
     signatures: dict[int, str] = {}
     for seal in seals:
-        batch = json.loads(seal.event_signatures)
-        signatures.update(enumerate(batch, seal.seq - len(batch) + 1))
+        # A damaged batch leaves its events unsigned, which `verify` reports in their place.
+        with suppress(ValueError, TypeError):
+            batch = json.loads(seal.event_signatures)
+            signatures.update(enumerate(batch, seal.seq - len(batch) + 1))
     head = seals[-1] if seals else None
     return {
         "format": FORMAT,

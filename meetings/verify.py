@@ -1,5 +1,7 @@
 """Checking a record: its chain, its signatures, and a recount of every event through the rules."""
 
+from collections.abc import Callable
+
 from pydantic import ValidationError
 
 from meetings.chain import GENESIS, Event
@@ -12,10 +14,15 @@ from protocols.model import Json, Model
 from protocols.recount import objection
 from protocols.state import MeetingState
 
+Examiner = Callable[[MeetingState, Event], str | None]
+"""A higher package's objection to an event that the rules have passed, given the state after it."""
+
 
 class Finding(Model):
     meeting_id: str
     valid: bool
+    under_way: bool = False
+    """It has not closed, so there is no signed record to check yet."""
     events: int
     first_bad_event: int | None = None
     problem: str | None = None
@@ -25,7 +32,7 @@ class _Fault(Exception):
     pass
 
 
-def verify(record: Json, public_key: str) -> Finding:
+def verify(record: Json, public_key: str, examine: Examiner | None = None) -> Finding:
     """`public_key` comes from the checker. The one inside a record proves nothing."""
     if not isinstance(record.get("events"), list) or not isinstance(record.get("format"), int):
         raise BadInput("This is not a Jury Mesh record: it has no `format` and `events`")
@@ -38,6 +45,8 @@ def verify(record: Json, public_key: str) -> Finding:
             event = _check_link(document, meeting_id, seq, prev)
             _check_signature(document, event, head, public_key)
             state = _recount(state, event)
+            if examine and (problem := examine(state, event)):
+                raise _Fault(problem)
             prev = event.hash
         seq = len(events) + 1
         _check_head(head, meeting_id, len(events), prev, public_key)
@@ -56,12 +65,14 @@ def _check_link(document: Json, meeting_id: str, seq: int, prev: str) -> Event:
     try:
         event = Event.from_json(document)
         intact = event.intact()
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, RecursionError):
         raise _Fault("it is not a whole event") from None
     if event.seq != seq:
         raise _Fault(f"it is missing or out of order; event {event.seq} stands in its place")
     if not intact:
         raise _Fault(f"this {event.type} was edited; its content does not match its hash")
+    if added := document.keys() - {*event.to_json(), "signature"}:
+        raise _Fault(f"{min(added)!r} was added to this {event.type}")
     if event.meeting_id != meeting_id:
         raise _Fault(f"it belongs to meeting {event.meeting_id}")
     if event.prev != prev:
@@ -99,3 +110,6 @@ def _check_head(head: object, meeting_id: str, length: int, last: str, public_ke
         raise _Fault("the signed head is missing, so the record may have been cut off here")
     if not signed_by(public_key, head.get("signature"), head_message(meeting_id, length, last)):
         raise _Fault(f"the record is cut off here; the signed head is not event {length}")
+    signed = {"seq": length, "hash": last, "publicKey": public_key, "signature": head["signature"]}
+    if head != signed:
+        raise _Fault(f"the head was edited; it does not describe event {length} and the key given")

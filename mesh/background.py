@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from mesh.chores import alongside
-from mesh.jury import Jury, standing_jury
 from mesh.network.seats import Usher
 from mesh.runtime import Runtime
+from mesh.scheduler import keep_schedules
 from mesh.supervisor import Supervisor
+from mesh.webhook import keep_delivering, secret_of
 
 
 @asynccontextmanager
@@ -16,12 +17,12 @@ async def running(runtime: Runtime, jury: bool) -> AsyncIterator[None]:
 
     Leaving gives up every lease at once, so another process, or the next, carries on.
     """
-
-    async def jurors() -> Jury:
-        return standing_jury(runtime.settings)
-
-    loops = [Supervisor(runtime).run()]
+    if webhook := runtime.settings.file.webhook:
+        secret_of(webhook)  # A missing secret is reported now, not after the first meeting.
+    loops = [Supervisor(runtime).run(), keep_schedules(runtime)]
+    if webhook:
+        loops.append(keep_delivering(runtime, webhook))
     if jury:
-        loops.append(Usher(runtime, jurors, worker=False).run())
+        loops.append(Usher(runtime).run())
     async with alongside(*loops):
         yield

@@ -1,6 +1,20 @@
 """Saying in one line what is wrong with a document, and where."""
 
-from pydantic import ValidationError
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from protocols.errors import BadInput
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def checked(model: type[M], /, **fields: object) -> M:
+    """A model from what a user typed, or BadInput."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise BadInput(describe(error)) from None
 
 
 def describe(error: ValidationError) -> str:

@@ -29,6 +29,8 @@ class Environment(BaseSettings):
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     signing_key_file: Path | None = None
+    admin_token: SecretStr | None = None
+    token: SecretStr | None = None
 
 
 class MeetingDefaults(Model):
@@ -46,6 +48,21 @@ class CypherSettings(Model):
     seconds: float = Field(default=10, gt=0)
 
 
+class Limits(Model):
+    """What one server accepts from the network."""
+
+    body_bytes: int = Field(default=1_048_576, ge=1_024)
+    nesting: int = Field(default=32, ge=8, le=100)
+    connections: int = Field(default=2_000, ge=1)
+    requests_per_minute: int = Field(default=12_000, ge=1)
+
+
+class WebhookSettings(Model):
+    url: str = Field(pattern=r"^https?://[^\s/]\S*$", repr=False)
+    secret_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The environment variable that holds the secret with which summaries are signed."""
+
+
 class SettingsFile(Model):
     model_config = ConfigDict(hide_input_in_errors=True)
 
@@ -53,8 +70,10 @@ class SettingsFile(Model):
     memories: dict[Name, MemorySource] = {}
     default_memory: str | None = None
     meetings: MeetingDefaults = MeetingDefaults()
+    limits: Limits = Limits()
     cypher: CypherSettings = CypherSettings()
     tools: dict[Name, ToolServerSettings] = {}
+    webhook: WebhookSettings | None = None
     prompts: Path | None = None
     """A folder of prompt files that override the shipped ones."""
 

@@ -18,6 +18,8 @@ class Settlement(Model):
     removes: str | None = None
     basis: str
     precedent: str | None = None
+    ruled_by: str | None = None
+    """The person whose ruling on these very things is the precedent."""
 
 
 class Motion(Model):

@@ -2,7 +2,23 @@
 
 import typer
 
-from mesh.cli import audit, changes, curate, doctor, juror, memory, vet
+from mesh.cli import (
+    audit,
+    changes,
+    curate,
+    doctor,
+    evaluate,
+    juror,
+    mcp,
+    memory,
+    review,
+    scan,
+    schedule,
+    serve,
+    token,
+    vet,
+    watch,
+)
 from mesh.cli.shell import ConfigOption, remember_config
 
 app = typer.Typer(
@@ -21,8 +37,16 @@ def _options(config: ConfigOption = None) -> None:
 app.command()(curate.curate)
 app.command()(changes.apply)
 app.command()(changes.undo)
+app.command()(scan.scan)
+app.command("eval")(evaluate.evaluate)
+app.command()(review.review)
+app.command()(watch.watch)
+app.add_typer(schedule.app, name="schedule")
 app.command()(juror.juror)
 app.command()(vet.vet)
+app.command()(serve.serve)
+app.command()(mcp.mcp)
+app.add_typer(token.app, name="token")
 app.add_typer(audit.app, name="audit")
 app.add_typer(memory.app, name="memory")
 app.command()(doctor.doctor)

@@ -54,6 +54,10 @@ async def hold_meeting(
                 progress=live.progress,
                 memory_held=True,
             )
+    if settings.file.webhook:
+        from mesh.webhook import announce
+
+        await announce(runtime, meeting_id)
     return meeting_id
 
 

@@ -24,8 +24,10 @@ _HEADINGS = {
 def print_summary(console: Console, report: Json, *, kept: bool = False) -> None:
     decisions = report["decisions"]
     print_decisions(console, decisions, kept=kept)
+    _print_findings(console, report)
     counts = Counter(decision["status"] for decision in decisions)
-    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    found = counts or Counter(agreed=len(report["agreements"]), open=len(report["unresolved"]))
+    tally = ", ".join(f"{count} {status}" for status, count in found.items() if count)
     console.print()
     console.print(
         f"Meeting {report['meetingId']} {report['outcome'] or 'is under way'}: "
@@ -41,6 +43,23 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
     if report["backlog"]:
         console.print(f"{report['backlog']} more did not fit, and wait for the next meeting.")
     print_next(console, report["meetingId"], counts)
+
+
+def _print_findings(console: Console, report: Json) -> None:
+    """What a discussion came to."""
+    sections = {
+        "Agreed": [f"{each['question']}: {each['verdict']}" for each in report["agreements"]],
+        "Dissent": [
+            f"{each['juror']} on {each['motionId']}, for {each['verdict']}: {each['reason']}"
+            for each in report["dissent"]
+        ],
+        "Unresolved": [f"{each['question']} ({each['cause']})" for each in report["unresolved"]],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            console.print(f"\n{heading} ({len(lines)})", style="bold underline")
+        for line in lines:
+            print_hanging(console, Text("  "), Text(inert(line, _TEXT_SHOWN)))
 
 
 def print_next(console: Console, meeting_id: str, counts: Counter[str]) -> None:

@@ -1,0 +1,129 @@
+"""A person's rulings: what waits for one, and putting one on the record."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+
+from sqlalchemy import or_, select
+
+from curation.case import Case
+from curation.changes import Change, Retire
+from curation.curator import Curator
+from curation.decisions import WAITING, Decision, Ruled, Status, amend
+from curation.history import History
+from curation.kinds import KINDS
+from curation.lineage import wording
+from curation.plan import memory_lease
+from meetings.catalogue import about_memory
+from meetings.leases import lease
+from meetings.ledger import MEETINGS, Ledger
+from meetings.tables import DecisionRow, table
+from protocols.errors import BadInput, MeshError, Refusal
+from protocols.limits import Name, OptionalText
+from protocols.model import Model
+
+_DECISIONS = table(DecisionRow)
+
+
+class Judge(Model):
+    """The person who rules, and what they want the record to say."""
+
+    name: Name
+    note: OptionalText = ""
+
+
+async def review_queue(ledger: Ledger, memory: str | None = None) -> list[Decision]:
+    """What waits for a person in every memory, or in one, the most valuable first."""
+    row = _DECISIONS.c
+    asked = select(row.fingerprint).where(row.status.in_(WAITING))
+    query = select(row.document).where(or_(row.fingerprint.in_(asked), row.status == "applied"))
+    if memory:
+        meetings = select(MEETINGS.c.id).where(about_memory(memory))
+        query = query.where(row.memory.in_(select(row.memory).where(row.meeting_id.in_(meetings))))
+    documents = [found.document for found in await ledger.rows(query)]
+    return await asyncio.to_thread(_ranked, documents)
+
+
+def _ranked(documents: Sequence[str]) -> list[Decision]:
+    by_memory: dict[str, list[Decision]] = defaultdict(list)
+    for decision in map(Decision.model_validate_json, documents):
+        by_memory[decision.memory].append(decision)
+    waiting = [each for known in by_memory.values() for each in _still_asked(History(known))]
+    # What only lacked ballots goes before the next jury anyway.
+    return sorted(waiting, key=lambda each: (each.retry, -each.case.value, each.id))
+
+
+def _still_asked(history: History) -> list[Decision]:
+    """A question about a statement that has since been retired is not worth anyone's time."""
+    retired_at = {
+        wording(statement): decision.applied_at or ""
+        for decision in history.applied()
+        if isinstance(change := decision.change, Retire)
+        for statement in change.retired
+        if not change.survivor or wording(change.survivor) != wording(statement)
+    }
+    return [
+        decision
+        for decision in history.waiting()
+        if all(
+            retired_at.get(wording(statement), "") < decision.updated_at
+            for statement in decision.case.statements
+        )
+    ]
+
+
+def change_for(case: Case, verdict: str) -> Change | None:
+    """What ruling so would do. Where either of two could go, it is the one that loses nothing."""
+    changes = [case.changes[key] for key in case.choices(verdict)]
+    kind = KINDS.get(case.kind)
+    if kind and len(changes) > 1:
+        changes.sort(key=lambda change: kind.veto(change, {verdict}) is not None)
+    return changes[0] if changes else None
+
+
+def open_to_ruling(decision: Decision) -> bool:
+    return not (decision.status == "applied" or decision.pending or decision.case.advisory)
+
+
+async def rule(
+    curator: Curator, name: str, verdict: str, judge: Judge, *, apply: bool = False
+) -> Decision:
+    """Record a ruling, which no guard can veto, and with `apply` write its change at once."""
+    clerk = curator.clerk
+    decision_id = (await curator.decision(name)).id
+    async with AsyncExitStack() as held:
+        await held.enter_async_context(lease(clerk.ledger, f"decision {decision_id}"))
+        decision = await curator.decision(decision_id)
+        # Only a carried change can be under a writer's hand. Others are ruled on at any time,
+        # even while a jury has the memory.
+        if decision.status == "carried":
+            await held.enter_async_context(lease(clerk.ledger, memory_lease(decision.memory)))
+            decision = await curator.decision(decision_id)
+        decision = await amend(clerk, decision, _ruling(decision, verdict, judge.note), judge.name)
+    if not (apply and decision.status == "carried"):
+        return decision
+    try:
+        return (await curator.apply(decision_id, judge.name))[0]
+    except MeshError as error:
+        # The same error goes on, since its class decides the exit status and the HTTP status.
+        error.args = (f"The ruling is recorded; `mesh apply {decision_id}` writes it. {error}",)
+        raise
+
+
+def _ruling(decision: Decision, verdict: str, note: str) -> Ruled:
+    case = decision.case
+    if verdict not in case.options:
+        raise BadInput(f"verdict: {verdict!r} is not one of {', '.join(case.options)}.")
+    if case.advisory:
+        raise Refusal("advisory", f"{decision.id} only informed another decision; rule on that one")
+    if decision.pending:
+        message = f"A write of {decision.id} was cut short; `mesh apply {decision.id}` finishes it"
+        raise Refusal("write-pending", message)
+    if decision.status == "applied":
+        raise Refusal("undo-first", f"{decision.id} is written to the memory; undo it first")
+    change = change_for(case, verdict)
+    status: Status = "carried" if change else "flagged" if verdict in case.flags else "kept"
+    return Ruled(
+        motion_id=decision.motion_id, status=status, verdict=verdict, note=note, change=change
+    )

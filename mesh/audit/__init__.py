@@ -1,0 +1,1 @@
+"""Reading, exporting and checking what juries have decided."""

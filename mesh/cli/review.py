@@ -1,0 +1,62 @@
+"""`mesh review`: ruling on hung, vetoed and flagged motions."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mesh.cli.audit import MemoryOption, memory_filter
+from mesh.cli.changes import person
+from mesh.cli.shell import ConfigOption, JsonOption, out, print_json, run
+from protocols.errors import BadInput
+
+if TYPE_CHECKING:
+    from mesh.runtime import Runtime
+    from protocols.model import Json
+
+
+def review(
+    decision: Annotated[
+        str | None, typer.Argument(help="One decision's id. Default: all that wait.")
+    ] = None,
+    verdict: Annotated[
+        str | None, typer.Option(help="Rule on DECISION without being asked.")
+    ] = None,
+    note: Annotated[str, typer.Option(help="Why, for the record.")] = "",
+    apply: Annotated[bool, typer.Option("--apply", help="Write each change at once.")] = False,
+    name: Annotated[
+        str | None, typer.Option(help="Whose rulings they are. Default: your login name.")
+    ] = None,
+    memory: MemoryOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Rule on what the jury left for a person. A ruling overrides guards, and binds every jury."""
+    from curation.rulings import Judge, review_queue, rule
+    from meetings.catalogue import Period
+    from mesh.audit.dossier import docket_entry
+    from mesh.cli.bench import Bench, print_queue, print_ruling
+    from mesh.problems import checked
+
+    at_keyboard = sys.stdin.isatty() and out.is_terminal and not as_json
+
+    async def work(runtime: "Runtime") -> None:
+        judge = checked(Judge, name=person() if name is None else name, note=note)
+        if verdict is not None:
+            if decision is None:
+                raise BadInput("--verdict needs a DECISION. `mesh review --json` lists them.")
+            ruled = await rule(runtime.curator, decision, verdict, judge, apply=apply)
+            return print_json(docket_entry(ruled)) if as_json else print_ruling(out, ruled)
+        where = checked(Period, memory=memory_filter(memory)).memory
+        if decision:
+            waiting = [await runtime.curator.decision(decision)]
+        else:
+            waiting = await review_queue(runtime.ledger, where)
+        if at_keyboard and waiting:
+            return await Bench(runtime.curator, judge, out, apply=apply).hear(waiting)
+        entries: list[Json] = [docket_entry(each) for each in waiting]
+        if as_json:
+            return print_json({"decisions": entries, "total": len(entries)})
+        return print_queue(out, entries)
+
+    run(work, config, as_json)

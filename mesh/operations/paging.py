@@ -1,0 +1,28 @@
+"""Long lists, a page at a time."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pydantic import Field
+
+from protocols.model import Json, Model
+
+T = TypeVar("T")
+
+
+class Paged(Model):
+    limit: int = Field(default=50, ge=1, le=500)
+    cursor: str | None = Field(
+        default=None, pattern=r"^[0-9]{1,9}$", description="The nextCursor of the page before."
+    )
+
+    @property
+    def offset(self) -> int:
+        return int(self.cursor or 0)
+
+    def page(self, everything: Sequence[T]) -> Sequence[T]:
+        return everything[self.offset : self.offset + self.limit]
+
+    def place(self, total: int) -> Json:
+        end = self.offset + self.limit
+        return {"total": total, "nextCursor": str(end) if end < total else None}

@@ -1,0 +1,104 @@
+"""Finding meetings, and reading, exporting and checking their records."""
+
+from contextlib import suppress
+
+from pydantic import Field
+
+from meetings.catalogue import MeetingFilter, Words, find_meetings
+from mesh.audit.checking import check_meeting
+from mesh.audit.export import Export, Format, export
+from mesh.audit.files import parse_key
+from mesh.audit.record import meeting_record
+from mesh.audit.why import explain, mentions
+from mesh.operations.paging import Paged
+from mesh.operations.registry import Request, operation
+from protocols.errors import MeshError
+from protocols.limits import Name
+from protocols.model import Json, Model
+
+
+class Listing(MeetingFilter, Paged):
+    pass
+
+
+class OfMeeting(Model):
+    meeting_id: Name = Field(description="A meeting's id, the start of one, or `latest`.")
+
+
+class Exporting(OfMeeting):
+    format: Format = Field(default="json", description="Only JSON can be verified.")
+
+
+class Verifying(OfMeeting):
+    key: Words | None = Field(
+        default=None, description="An Ed25519 public key, as hex or PEM. Default: this server's."
+    )
+
+
+class Asking(Paged):
+    text: Words = Field(description="A statement or name, or some of its words.")
+    memory: Words | None = Field(default=None, description="Default: every memory.")
+
+
+@operation(role="viewer", tool="mesh_list_meetings", route="GET /meetings")
+async def list_meetings(request: Request, arguments: Listing) -> Json:
+    """List meetings, the latest first, with how many decisions each has in each status.
+
+    Follow a live one with mesh_get_meeting, and read a past one with mesh_get_record.
+    """
+    clerk = request.runtime.clerk
+    meetings, total = await find_meetings(
+        clerk.ledger, arguments, clerk.clock(), arguments.offset, arguments.limit
+    )
+    for meeting in meetings:
+        meeting["phase"] = None
+        if meeting["when"] == "live":
+            with suppress(MeshError):  # One damaged record must not hide the others.
+                phase = (await clerk.state(meeting["meetingId"])).phase
+                meeting["phase"] = phase and phase.name
+    return {"meetings": meetings, **arguments.place(total)}
+
+
+@operation(role="viewer", tool="mesh_get_record", route="GET /meetings/{meetingId}/record")
+async def get_record(request: Request, arguments: OfMeeting) -> Json:
+    """Read a meeting's consensus record: seats, motions, ballots, speeches, writes and cost.
+
+    A curation meeting's results are in `decisions`, and a discussion's in `agreements`, `dissent`
+    and `unresolved`. While `outcome` is null, this is the record so far, without sealed ballots.
+    """
+    clerk = request.runtime.clerk
+    return await meeting_record(clerk, await clerk.ledger.resolve(arguments.meeting_id))
+
+
+@operation(
+    role="viewer",
+    tool="mesh_export_record",
+    route="GET /meetings/{meetingId}/export",
+    result=Export,
+)
+async def export_record(request: Request, arguments: Exporting) -> Json:
+    """Get a record as a file's `content`. `mesh audit verify` checks the JSON form offline."""
+    ledger = request.runtime.ledger
+    meeting_id = await ledger.resolve(arguments.meeting_id)
+    return (await export(ledger, meeting_id, arguments.format)).to_json()
+
+
+@operation(role="viewer", tool="mesh_verify_record", route="GET /meetings/{meetingId}/verification")
+async def verify_record(request: Request, arguments: Verifying) -> Json:
+    """Check a record's chain and signatures, recount its ballots, and trace each write to them.
+
+    If it is not `valid`, `firstBadEvent` and `problem` say why, unless it is still `underWay`.
+    """
+    clerk = request.runtime.clerk
+    key = parse_key(arguments.key) if arguments.key else clerk.notary.public_key
+    meeting_id = await clerk.ledger.resolve(arguments.meeting_id)
+    finding = await check_meeting(clerk.ledger, meeting_id, lambda: key)
+    return finding.to_json() | {"publicKey": key}
+
+
+@operation(role="viewer", tool="mesh_why", route="GET /why")
+async def why(request: Request, arguments: Asking) -> Json:
+    """Find what happened to a statement, and who decided. Each decision has a plain `account`."""
+    clerk = request.runtime.clerk
+    found = await mentions(clerk, arguments.text, arguments.memory)
+    return {"decisions": await explain(clerk, arguments.page(found)), **arguments.place(len(found))}

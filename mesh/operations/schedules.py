@@ -1,0 +1,113 @@
+"""Meetings that recur."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from meetings.cron import Cron, Zone
+from meetings.schedules import Schedules, Timing
+from mesh.operations.meetings import NewMeeting, draw_up
+from mesh.operations.registry import Request, operation
+from mesh.scheduler import overview, run_now, scheduler_running
+from mesh.terms import Terms, schedule_report
+from protocols.errors import BadInput, NotFound
+from protocols.limits import MAX_AGENDA, MAX_NAME, Name, Text, Title
+from protocols.model import Json, Model
+from protocols.spec import AgendaItem
+
+_RUNS_SHOWN = 50
+
+
+class NewSchedule(NewMeeting):
+    cron: Cron = Field(description='Five fields, such as "0 3 * * MON", or @daily, @weekly.')
+    timezone: Zone = Field(default="UTC", description="An IANA name, such as Europe/Lisbon.")
+    name: Name | None = Field(default=None, description="Default: the title.")
+    title: Title = "Scheduled jury"
+    purpose: Text = "Keep the memory in order, and lose no true fact."
+    agenda: Annotated[tuple[AgendaItem, ...], Field(max_length=MAX_AGENDA)] = ()
+
+    @field_validator("starts_at")
+    @classmethod
+    def _no_start(cls, value: object) -> None:
+        if value is not None:
+            raise ValueError("a schedule's meetings start when its cron line says")
+
+
+class OfSchedule(Model):
+    name: Name
+
+
+class Everything(Model):
+    pass
+
+
+@operation(role="admin", tool="mesh_schedule_meeting", route="POST /schedules")
+async def schedule_meeting(request: Request, arguments: NewSchedule) -> Json:
+    """Call a meeting again and again, at the times of a cron line. `budget` is for each run.
+
+    The other arguments are those of mesh_create_meeting. With no `agenda`, the jury curates
+    `memory`, or the default memory. For one meeting at a later time, use that tool's `startsAt`.
+    """
+    runtime = request.runtime
+    name = arguments.name or arguments.title[:MAX_NAME].replace("/", " ")
+    when = Timing(name=name, cron=arguments.cron, timezone=arguments.timezone)
+    meeting = arguments.model_dump(
+        mode="json", exclude_unset=True, exclude={"name", "cron", "timezone"}
+    )
+    meeting |= {"purpose": arguments.purpose, "agenda": meeting.get("agenda", [])}
+    meeting.setdefault("title", name)
+    if not arguments.agenda:
+        try:
+            meeting["memory"], _ = runtime.settings.memory(arguments.memory)
+        except NotFound as error:
+            raise BadInput(str(error)) from None
+    spec, _ = await draw_up(runtime, NewMeeting.model_validate(meeting))
+    meeting["budget"] = spec.budget.to_json()
+    terms = Terms(budget=spec.budget.usd, meeting=meeting).to_json()
+    schedules = Schedules(runtime.ledger)
+    row = await schedules.add(when, terms, request.caller.name, runtime.clerk.clock())
+    running = await scheduler_running(runtime.ledger)
+    return await schedule_report(schedules, row) | {"schedulerRunning": running}
+
+
+@operation(role="viewer", tool="mesh_list_schedules", route="GET /schedules")
+async def list_schedules(request: Request, arguments: Everything) -> Json:
+    """List the schedules, each with its next due time and how its last run went."""
+    return await overview(request.runtime)
+
+
+@operation(role="viewer", route="GET /schedules/{name}")
+async def get_schedule(request: Request, arguments: OfSchedule) -> Json:
+    """Read a schedule with its latest runs."""
+    schedules = Schedules(request.runtime.ledger)
+    row = await schedules.named(arguments.name)
+    return await schedule_report(schedules, row) | {"runs": await schedules.runs(row, _RUNS_SHOWN)}
+
+
+@operation(role="admin", tool="mesh_pause_schedule", route="POST /schedules/{name}/pause")
+async def pause_schedule(request: Request, arguments: OfSchedule) -> Json:
+    """Stop a schedule from calling meetings until it is resumed."""
+    schedules = Schedules(request.runtime.ledger)
+    return await schedule_report(schedules, await schedules.pause(arguments.name))
+
+
+@operation(role="admin", tool="mesh_resume_schedule", route="POST /schedules/{name}/resume")
+async def resume_schedule(request: Request, arguments: OfSchedule) -> Json:
+    """Start a paused schedule again, from its next due time."""
+    schedules = Schedules(request.runtime.ledger)
+    row = await schedules.resume(arguments.name, request.runtime.clerk.clock())
+    return await schedule_report(schedules, row)
+
+
+@operation(role="admin", tool="mesh_run_schedule", route="POST /schedules/{name}/run")
+async def run_schedule(request: Request, arguments: OfSchedule) -> Json:
+    """Call a schedule's meeting now, as an extra run. Follow it with mesh_get_meeting."""
+    row = await Schedules(request.runtime.ledger).named(arguments.name)
+    return {"name": row.name, "meetingId": await run_now(request.runtime, row)}
+
+
+@operation(role="admin", tool="mesh_remove_schedule", route="DELETE /schedules/{name}")
+async def remove_schedule(request: Request, arguments: OfSchedule) -> Json:
+    """Delete a schedule. The records of its meetings stay."""
+    row = await Schedules(request.runtime.ledger).remove(arguments.name)
+    return {"name": row.name, "removed": True}
