@@ -17,8 +17,8 @@ class OverBudget(Exception):
 class Purse:
     """One for each meeting, shared by the jurors in a process."""
 
-    def __init__(self) -> None:
-        self._budget = Budget()
+    def __init__(self, budget: Budget | None = None) -> None:
+        self._budget = budget or Budget()
         self._recorded = Spend()
         self._unrecorded: list[Call] = []
         self._in_flight: list[Call] = []

@@ -3,26 +3,12 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
+from mesh.access.callers import Caller as Caller
+from mesh.access.callers import Role
 from mesh.runtime import Runtime
-from protocols.errors import Refusal
 from protocols.model import Json, Model
-
-Role = Literal["viewer", "juror", "admin"]
-ROLES: tuple[Role, ...] = ("viewer", "juror", "admin")
-
-
-@dataclass(frozen=True)
-class Caller:
-    role: Role
-    name: str | None = None
-    """None for a loopback caller who has neither a token nor a session."""
-
-    def named(self) -> str:
-        if self.name is None:
-            raise Refusal("identity", "Call mesh_subscribe first, and pass the session it returns")
-        return self.name
 
 
 @dataclass(frozen=True)
@@ -46,6 +32,14 @@ class Operation:
     tool: str | None
     route: str | None
     """Such as "POST /meetings/{meetingId}/votes", under /api/v1. Braces name arguments."""
+    result: type[Model] | None = None
+    """The form of what it returns, for OpenAPI."""
+    keyed: bool = False
+    """A retry with the same idempotency key does nothing twice."""
+
+    @property
+    def name(self) -> str:
+        return self.tool or self.handler.__name__
 
     @property
     def description(self) -> str:
@@ -55,12 +49,19 @@ class Operation:
 OPERATIONS: list[Operation] = []
 
 
-def operation(*, role: Role, tool: str | None = None, route: str | None = None) -> Callable[[H], H]:
+def operation(
+    *,
+    role: Role,
+    tool: str | None = None,
+    route: str | None = None,
+    result: type[Model] | None = None,
+    keyed: bool = False,
+) -> Callable[[H], H]:
     """Register `async def name(request, arguments: SomeModel)`. Agents read its docstring."""
 
     def register(handler: H) -> H:
         arguments = get_type_hints(handler)["arguments"]
-        OPERATIONS.append(Operation(handler, arguments, role, tool, route))
+        OPERATIONS.append(Operation(handler, arguments, role, tool, route, result, keyed))
         return handler
 
     return register

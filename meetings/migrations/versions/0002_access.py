@@ -21,7 +21,6 @@ def upgrade() -> None:
         "sessions",
         sa.Column("likeness", sa.String, primary_key=True),
         sa.Column("name", sa.String, nullable=False),
-        sa.Column("session_id", sa.String, nullable=False),
         sa.Column("digest", sa.String, nullable=False, unique=True),
         sa.Column("token_id", sa.String),
         sa.Column("connection", sa.String, index=True),

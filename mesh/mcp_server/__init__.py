@@ -1,0 +1,1 @@
+"""The operations as an MCP server, over streamable HTTP and stdio."""

@@ -1,0 +1,86 @@
+"""Who the caller is, and what a form for a new meeting can offer. No path or address is told."""
+
+from agents.families import family_of
+from curation.kinds import KINDS
+from mesh.access.callers import Role
+from mesh.access.sessions import known_names
+from mesh.jury import is_local, standing_jury
+from mesh.operations.registry import Request, operation
+from mesh.roster import roster
+from mesh.settings import MeetingDefaults
+from protocols.model import Json, Model
+from protocols.phases import shipped, shipped_names
+
+
+class Nothing(Model):
+    pass
+
+
+class Me(Model):
+    name: str | None
+    role: Role
+    signed_in: bool
+    """False for a loopback caller of a server that has no tokens."""
+
+
+class JurorChoice(Model):
+    name: str
+    model: str
+    family: str
+    can_argue: bool
+    standing: bool
+
+
+class ProtocolChoice(Model):
+    name: str
+    phases: tuple[str, ...]
+
+
+class KindChoice(Model):
+    name: str
+    by_default: bool
+
+
+class Choices(Model):
+    jurors: tuple[JurorChoice, ...]
+    participants: tuple[str, ...]
+    memories: tuple[str, ...]
+    default_memory: str | None
+    protocols: tuple[ProtocolChoice, ...]
+    kinds: tuple[KindChoice, ...]
+    defaults: MeetingDefaults
+
+
+@operation(role="viewer", route="GET /me", result=Me)
+async def get_me(request: Request, arguments: Nothing) -> Json:
+    """Tell the caller's name and role."""
+    caller = request.caller
+    return Me(name=caller.name, role=caller.role, signed_in=bool(caller.token_id)).to_json()
+
+
+@operation(role="viewer", tool="mesh_get_choices", route="GET /choices", result=Choices)
+async def get_choices(request: Request, arguments: Nothing) -> Json:
+    """List the jurors, participants, memories and protocols that a new meeting can name."""
+    settings = request.runtime.settings
+    memories, standing = tuple(settings.file.memories), standing_jury(settings)
+    return Choices(
+        jurors=tuple(
+            JurorChoice(
+                name=name,
+                model=profile.model,
+                family=family_of(profile),
+                can_argue=not is_local(profile),
+                standing=name in standing,
+            )
+            for name, profile in (await roster(request.runtime)).items()
+        ),
+        participants=tuple(sorted(await known_names(request.runtime.ledger))),
+        memories=memories,
+        default_memory=memories[0] if len(memories) == 1 else settings.file.default_memory,
+        protocols=tuple(
+            ProtocolChoice(name=name, phases=tuple(phase.name for phase in shipped(name).phases))
+            for name in shipped_names()
+        ),
+        kinds=tuple(KindChoice(name=k.name, by_default=k.by_default) for k in KINDS.values()),
+        defaults=settings.file.meetings,
+    ).to_json()

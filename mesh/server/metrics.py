@@ -1,0 +1,12 @@
+"""What `/metrics` reports. Labels come from our own routes and tools, never from a caller."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+REQUESTS = Counter("mesh_http_requests", "HTTP requests answered.", ["route", "status"])
+REQUEST_SECONDS = Histogram(
+    "mesh_http_request_seconds", "Time to answer, long polls too.", ["route"]
+)
+CONNECTIONS = Gauge("mesh_connections", "Requests in flight and open feeds.")
+FEEDS = Gauge("mesh_feeds", "Open WebSocket feeds.")
+EVENTS = Counter("mesh_events", "Meeting events that this process has heard of.", ["type"])
+OPEN_MEETINGS = Gauge("mesh_open_meetings", "Meetings whose record is not yet closed.")
