@@ -31,17 +31,24 @@ class Busy(MeshError):
 async def lease(ledger: Ledger, name: str, seconds: float = LEASE_SECONDS) -> AsyncIterator[None]:
     """Hold `name` for the block, or raise Busy. If the lease is lost, the block is stopped."""
     holder = secrets.token_hex(8)
+    clock = asyncio.get_running_loop().time
+    # Another machine takes an expired lease, so a holder cut off from Postgres must stop first.
+    # The users of a SQLite file can see that a holder is alive.
+    expires = ledger.engine.dialect.name != "sqlite"
+    stop = asyncio.timeout(seconds if expires else None)
     await _acquire(ledger, name, holder, seconds)
     ours = (_LEASES.c.name == name, _LEASES.c.holder == holder)
-    stop = asyncio.timeout(None)
 
     async def renew() -> None:
         while True:
             await asyncio.sleep(seconds / 4)
+            until = clock() + seconds if expires else None
             renewal = update(_LEASES).where(*ours).values(expires_at=_expiry(seconds))
             with suppress(Unavailable):
-                if not await ledger.execute(renewal):
-                    return stop.reschedule(0)
+                kept = await ledger.execute(renewal)
+                if stop.expired():
+                    return
+                stop.reschedule(until if kept else 0)
 
     renewer = asyncio.create_task(renew())
     try:
@@ -50,7 +57,7 @@ async def lease(ledger: Ledger, name: str, seconds: float = LEASE_SECONDS) -> As
     except TimeoutError:
         if not stop.expired():
             raise
-        raise Busy(f"Another process has taken over {name}.") from None
+        raise Busy(f"The lease on {name} ran out, or another process has taken over.") from None
     finally:
         renewer.cancel()
         _held.discard(holder)

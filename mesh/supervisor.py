@@ -116,7 +116,7 @@ class Supervisor:
             await cancel(self._runtime, meeting_id, f"It could not proceed. {why}")
         elif not any(
             event.type == ApplyAbandoned.type
-            for event in await self._clerk.events(meeting_id, state.seq - 1)
+            for event in await self._clerk.events(meeting_id, limit=state.seq)
         ):
             await self._clerk.extend(meeting_id, None, ApplyAbandoned(reason=why))
         await host(self._runtime, meeting_id, apply=False)

@@ -97,8 +97,10 @@ class Presence:
         changes = self._seen(JUROR_ONLINE_SECONDS)
         if worker:
             changes["worker_until"] = changes["online_until"]
-        for name in names:
-            await self._record(name, changes, _JUROR)
+        beat = update(PARTICIPANTS).where(PARTICIPANTS.c.name.in_(names)).values(changes)
+        if await self._ledger.execute(beat) < len(names):
+            for name in names:
+                await self._record(name, changes, _JUROR)
 
     async def leave(self, name: str) -> None:
         self._touched.pop(name, None)

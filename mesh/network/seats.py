@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
@@ -13,12 +13,13 @@ from meetings.chain import stamp
 from meetings.leases import held, lease
 from meetings.tables import MeetingRow
 from mesh.chores import Chores, alarm, alongside, repeat
-from mesh.jury import Jury
+from mesh.jury import LOCAL_PANEL, Jury, choose_jury
 from mesh.network.invitations import invitees, inviting
 from mesh.network.offers import Offers
 from mesh.network.presence import HEARTBEAT_SECONDS
+from mesh.roster import roster
 from mesh.runtime import Runtime
-from protocols.errors import Unavailable
+from protocols.errors import BadInput, Unavailable
 from protocols.events import Convene
 
 log = logging.getLogger(__name__)
@@ -38,20 +39,33 @@ def seat_lease(meeting_id: str, juror: str) -> str:
     return f"seat {meeting_id} {juror}"
 
 
+async def worker_jury(runtime: Runtime, names: Sequence[str]) -> Jury:
+    """The jurors that `mesh juror` was asked to run."""
+    known = await roster(runtime)
+    jury: Jury = {}
+    for name in names:
+        if name in LOCAL_PANEL or (name == "local" and name not in known):
+            jury |= choose_jury(runtime.settings, name)
+        elif name in known:
+            jury[name] = known[name]
+        else:
+            raise BadInput(f"{name!r} is not a juror. Give local, or any of {', '.join(known)}.")
+    return jury
+
+
 class Usher:
     """The ledger says which seats are vacant, and the lease who has one, so no seat is lost with
     Redis or worked twice. Redis only spreads the seats over a juror's workers.
 
-    A server's usher leaves a juror's seats to its workers, while any is alive.
+    A worker names its `jury`. A server names none: it seats the whole roster, but leaves a
+    juror's seats to its workers while any of them is alive.
     """
 
-    def __init__(
-        self, runtime: Runtime, jurors: Callable[[], Awaitable[Jury]], *, worker: bool
-    ) -> None:
+    def __init__(self, runtime: Runtime, jury: Jury | None = None) -> None:
         self._runtime = runtime
-        self._jurors = jurors
-        self._worker = worker
-        self._offers = Offers(runtime.redis) if worker and runtime.redis else None
+        self._jury = jury
+        self._worker = jury is not None
+        self._offers = Offers(runtime.redis) if self._worker and runtime.redis else None
         self._chores = Chores()
         self._news = alarm(runtime.clerk.bus, Convene.type)
         self._vacant_since: dict[Seat, float] = {}
@@ -67,6 +81,9 @@ class Usher:
             await self._chores.stop()
             if self._offers:
                 await self._offers.close()
+
+    async def _jurors(self) -> Jury:
+        return self._jury or await roster(self._runtime)
 
     async def _announce(self) -> None:
         await self._runtime.presence.answer_for(await self._jurors(), worker=self._worker)

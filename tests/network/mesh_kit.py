@@ -5,6 +5,7 @@ import inspect
 from contextlib import asynccontextmanager
 
 from agents.profile import JurorProfile
+from curation.embedding import Embedder
 from meetings.driver import unclosed
 from mesh.runtime import open_runtime
 from mesh.settings import Environment, Settings, SettingsFile
@@ -12,6 +13,7 @@ from tests.meeting_kit import JURORS
 from tests.scripted_jurors import ScriptedJuror
 
 JURY = {name: JurorProfile(model=f"scripted/{name}") for name in JURORS}
+_EMBEDDER = Embedder(None)
 
 
 @asynccontextmanager
@@ -19,6 +21,7 @@ async def node(home, *, verdict=None, delay=0, **services):
     """`runtime.scripted` holds its jurors by name."""
     settings = Settings(Environment(home=home, **services), SettingsFile(jurors=JURY), home)
     async with open_runtime(settings) as runtime:
+        runtime.curator.embedder = _EMBEDDER  # Its model is loaded once for all the tests.
         runtime.scripted = {name: ScriptedJuror(name, verdict, delay=delay) for name in JURORS}
         runtime.juror = lambda name, profile: runtime.scripted[name]
         yield runtime

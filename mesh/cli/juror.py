@@ -1,0 +1,41 @@
+"""`mesh juror`: run jurors as a worker on the mesh."""
+
+from typing import Annotated
+
+import typer
+
+from mesh.cli.shell import ConfigOption, err, run
+from mesh.inert import inert
+
+
+def juror(
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="NAME...", help="Jurors from the settings, or `local`."),
+    ],
+    config: ConfigOption = None,
+) -> None:
+    """Sit in every meeting that invites these jurors, until stopped.
+
+    Several workers may run the same juror: they share its seats, and take over a dead one's.
+    """
+    import asyncio
+    import logging
+    import signal
+
+    from mesh.chores import alongside
+    from mesh.network.seats import Usher, worker_jury
+    from mesh.runtime import Runtime
+
+    async def work(runtime: Runtime) -> None:
+        stopping = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        jury = await worker_jury(runtime, names)
+        async with alongside(Usher(runtime, jury).run()):
+            err.print(inert(f"Ready to sit as {', '.join(jury)}."), soft_wrap=True)
+            await stopping.wait()
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("mesh").setLevel(logging.INFO)
+    run(work, config)

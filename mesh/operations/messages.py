@@ -1,0 +1,113 @@
+"""Messages between participants, outside any meeting's record."""
+
+from typing import Self
+
+from pydantic import AliasChoices, Field, model_validator
+
+from mesh.network import messages
+from mesh.network.inbox import Inbox
+from mesh.network.messages import Letter, shown
+from mesh.network.tables import ParticipantRow
+from mesh.operations.registry import Request, operation
+from protocols.errors import Refusal
+from protocols.limits import Name
+from protocols.model import Json, Model
+
+_CURSOR = "The nextCursor of the page before."
+
+
+class Broadcast(Letter):
+    participant_name: Name | None = Field(default=None, description="If given, your own name.")
+
+
+class GetMessages(Model):
+    include_read_messages: bool = Field(
+        default=False,
+        validation_alias=AliasChoices("include_read_messages", "includeReadMessages"),
+    )
+    limit: int = Field(default=50, ge=1, le=500)
+    cursor: Name | None = Field(default=None, description=_CURSOR)
+
+
+class MarkRead(Model):
+    message_ids: tuple[Name, ...] | None = Field(default=None, max_length=500)
+    mark_all: bool = False
+
+    @model_validator(mode="after")
+    def _says_which(self) -> Self:
+        if self.message_ids is None and not self.mark_all:
+            raise ValueError("give messageIds, or markAll: true")
+        return self
+
+
+class GetThread(Model):
+    root_message_id: Name = Field(description="The thread's first message, or any other in it.")
+    limit: int = Field(default=2_000, ge=1, le=2_000)
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,15}$", description=_CURSOR)
+
+
+class DeleteMessage(Model):
+    message_id: Name
+
+
+async def _caller(request: Request) -> ParticipantRow:
+    return await request.runtime.presence.row(request.caller.named())
+
+
+@operation(role="juror", tool="mesh_broadcast", route="POST /messages", keyed=True)
+async def broadcast(request: Request, arguments: Broadcast) -> Json:
+    """Send a message to everyone on the mesh, or with to_session_id to one participant alone.
+    It waits for those who are offline. To be heard in a meeting, use mesh_speak instead."""
+    sender = await _caller(request)
+    if arguments.participant_name not in (None, sender.name):
+        raise Refusal("identity", f"{sender.name} cannot write as {arguments.participant_name}")
+    sent = await messages.send(request.runtime.ledger, sender, arguments, request.key)
+    return {"message": shown(sent), "next": "Replies arrive in mesh_get_messages."}
+
+
+@operation(role="viewer", tool="mesh_get_messages", route="GET /messages")
+async def get_messages(request: Request, arguments: GetMessages) -> Json:
+    """Read your unread invitations to meetings, and then your unread messages, oldest first.
+    They stay unread until you call mesh_mark_read."""
+    page = await Inbox(request.runtime.clerk, await _caller(request)).page(
+        include_read=arguments.include_read_messages, limit=arguments.limit, cursor=arguments.cursor
+    )
+    hint = (
+        "Accept an invitation with mesh_join_meeting, answer a message with mesh_broadcast and "
+        "originalMessageId, and clear them with mesh_mark_read."
+    )
+    return {
+        "messages": page.messages,
+        "unreadCount": page.unread,
+        "nextCursor": page.next_cursor,
+        "next": hint if page.unread else "Nothing is waiting for you.",
+    }
+
+
+@operation(role="viewer", tool="mesh_mark_read", route="POST /messages/read")
+async def mark_read(request: Request, arguments: MarkRead) -> Json:
+    """Mark messages or invitations as read, for you alone. Counts those that were unread."""
+    inbox = Inbox(request.runtime.clerk, await _caller(request))
+    marked = await inbox.mark(None if arguments.mark_all else arguments.message_ids)
+    return {"markedCount": marked, "next": "mesh_get_messages shows what is still unread."}
+
+
+@operation(role="viewer", tool="mesh_get_thread", route="GET /threads/{rootMessageId}")
+async def get_thread(request: Request, arguments: GetThread) -> Json:
+    """Read a message and its replies to any depth, in the order of sending. Each names the one
+    that it answers. Direct messages between others are left out."""
+    ledger, reader, limit = request.runtime.ledger, await _caller(request), arguments.limit
+    root = (await messages.visible(ledger, reader, arguments.root_message_id)).thread_id
+    rows = await messages.thread(ledger, reader, root, int(arguments.cursor or 0), limit + 1)
+    return {
+        "thread": {"rootMessageId": root, "messages": [*map(shown, rows[:limit])]},
+        "nextCursor": str(rows[limit - 1].seq) if len(rows) > limit else None,
+        "next": "Answer any of them with mesh_broadcast and originalMessageId.",
+    }
+
+
+@operation(role="juror", tool="mesh_delete_message", route="DELETE /messages/{messageId}")
+async def delete_message(request: Request, arguments: DeleteMessage) -> Json:
+    """Delete a message that you sent. Replies to it stay. A meeting's record cannot be deleted."""
+    await messages.delete(request.runtime.ledger, await _caller(request), arguments.message_id)
+    return {"messageId": arguments.message_id, "deleted": True}
