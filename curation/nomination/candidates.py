@@ -14,6 +14,8 @@ from curation.text import normalise
 
 MIN_SIMILARITY = 0.6
 MAX_CANDIDATES = 5
+_WORDING_WEIGHT = 0.25
+"""A contradiction often changes one word, which moves a vector more than a rewording does."""
 
 _WORD = re.compile(r"\w+")
 _Copies = dict[str, list[Statement]]
@@ -77,16 +79,23 @@ def _candidates(
     texts = list(copies)
     found = close_pairs(texts, vectors, MIN_SIMILARITY, index, progress) | _same_words(texts)
 
-    def rank(a: int, b: int) -> tuple[float, list[str], int, int]:
+    def rank(a: int, b: int) -> tuple[float, list[str], float, int, int]:
+        similarity = round(float(vectors[a] @ vectors[b]), 4)
+        merit = similarity + _WORDING_WEIGHT * _overlap(texts[a], texts[b])
         # Ties go by text, so that the choice does not depend on the memory's order.
-        return -round(float(vectors[a] @ vectors[b]), 4), sorted((texts[a], texts[b])), a, b
+        return -merit, sorted((texts[a], texts[b])), similarity, a, b
 
     places: Counter[int] = Counter()
-    for distance, _, a, b in sorted(rank(a, b) for a, b in found if texts[a] and texts[b]):
+    for _, _, similarity, a, b in sorted(rank(a, b) for a, b in found if texts[a] and texts[b]):
         if places[a] < MAX_CANDIDATES and places[b] < MAX_CANDIDATES:
             places.update((a, b))
             if copies[texts[a]] and copies[texts[b]]:
-                yield Candidate(copies[texts[a]][0], copies[texts[b]][0], -distance)
+                yield Candidate(copies[texts[a]][0], copies[texts[b]][0], similarity)
+
+
+def _overlap(a: str, b: str) -> float:
+    ours, theirs = set(_WORD.findall(a.casefold())), set(_WORD.findall(b.casefold()))
+    return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
 def _same_words(texts: list[str]) -> set[tuple[int, int]]:
