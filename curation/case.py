@@ -41,6 +41,16 @@ class Case(Model):
     drafted: bool = False
     """`question` is an instruction, from which a juror drafts the motion."""
 
+    @property
+    def ruled(self) -> bool:
+        """It only carries out a person's ruling, which no guard can veto."""
+        return bool(self.settled and self.settled.ruled_by)
+
+    @property
+    def names(self) -> set[str]:
+        """The names of entities and terms that jurors were shown."""
+        return {each.name for each in self.entities} | {each.name for each in self.terms}
+
     def motion(self) -> Motion:
         return Motion(
             question=self.question,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from curation.case import fingerprint
@@ -10,16 +10,18 @@ from curation.contributions import attribute
 from curation.decisions import Decision, decisions_of, opened, split_id
 from curation.docket import draw_up, nominations
 from curation.embedding import Embedder
+from curation.health import Health, HealthMeasured, measure, trend_entry
 from curation.history import History
+from curation.kinds import KINDS
 from curation.kinds.kind import Progress, Survey
 from curation.plan import Plan, memory_lease, plan_of
-from curation.settlement import settle
+from curation.settlement import Settled, settle
 from curation.stores import MemorySource, open_store
 from curation.writes import Scribe, scribe_for
 from meetings.chain import stamp
 from meetings.clerk import Clerk
 from meetings.leases import lease
-from protocols.errors import BadInput, NotFound, Refusal
+from protocols.errors import BadInput, MeshError, NotFound, Refusal
 from protocols.events import CloseDocket, Lodge, Note
 
 
@@ -62,9 +64,12 @@ class Curator:
         docket = await asyncio.to_thread(
             draw_up, nominated, survey, history, plan.jury, plan.max_motions
         )
+        pairs = nominated.get("statements")
+        health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
         await self.clerk.submit(
             meeting_id,
             None,
+            HealthMeasured(moment="before", health=health),
             Surveyed(
                 statements=len(survey.snapshot.statements),
                 backlog=docket.backlog,
@@ -81,6 +86,7 @@ class Curator:
         if not await decisions_of(self.clerk, meeting_id):
             history = await History.load(self.clerk.ledger, plan.address)
             settled = await asyncio.to_thread(settle, state, history.lineage(), plan.max_changes)
+            settled = await self._finished(settled, plan)
             at = stamp(self.clerk.clock())
             decisions = [opened(meeting_id, state, plan, *each, at) for each in settled]
             if settled:
@@ -91,15 +97,21 @@ class Curator:
         if apply and state.outcome in ("completed", "budget"):
             async with scribe_for(self.clerk, plan) as scribe:
                 await scribe.apply(await self._named(meeting_id, deferred=False))
+        events = await self.clerk.events(meeting_id, limit=state.seq)
+        measured = [each.body for each in events if each.type == HealthMeasured.type]
+        # A second measurement means that this action ran before, up to a crash.
+        if len(measured) == 1 and isinstance(before := measured[0], HealthMeasured):
+            after = await self._health(plan) if state.motions else before.health
+            await self._record_health(meeting_id, plan, before.health, after)
 
     async def apply(self, name: str, actor: str | None = None) -> list[Decision]:
         """Carry out a meeting's carried decisions, or one decision. Returns what was named."""
-        async with self.writing(name, actor) as scribe:
+        async with self.writing(name, actor) as scribe, self._measured(name):
             await scribe.apply(await self._named(name, deferred=False))
         return await self._named(name)
 
     async def undo(self, name: str, actor: str | None = None) -> list[Decision]:
-        async with self.writing(name, actor) as scribe:
+        async with self.writing(name, actor) as scribe, self._measured(name):
             await scribe.undo(await self._named(name))
         return await self._named(name)
 
@@ -120,6 +132,45 @@ class Curator:
             scribe_for(self.clerk, plan, actor) as scribe,
         ):
             yield scribe
+
+    async def _finished(self, settled: list[Settled], plan: Plan) -> list[Settled]:
+        survey, finished = None, []
+        for case, made in settled:
+            kind = KINDS.get(case.kind)
+            if kind and kind.finish and made.change:
+                survey = survey or (await self.survey(plan.source))[0]
+                change = await asyncio.to_thread(kind.finish, made.change, survey)
+                made = made.model_copy(update={"change": change})
+            finished.append((case, made))
+        return finished
+
+    @asynccontextmanager
+    async def _measured(self, name: str) -> AsyncIterator[None]:
+        """Record the memory's health on either side of a later apply or undo that changes it."""
+        meeting_id = await self.clerk.ledger.resolve(split_id(name)[0])
+        plan = await self._plan(meeting_id)
+        before = await self._health(plan)
+        yield
+        if before and (after := await self._health(plan)) != before:
+            await self._record_health(meeting_id, plan, before, after)
+
+    async def _health(self, plan: Plan) -> Health | None:
+        """None if the memory or the embedder is out of reach, which must not stop a write."""
+        with suppress(MeshError):
+            survey, history = await self.survey(plan.source)
+            found = await asyncio.to_thread(nominations, survey, {"statements"} & {*plan.kinds})
+            return await asyncio.to_thread(
+                measure, survey.snapshot, history, found.get("statements")
+            )
+        return None
+
+    async def _record_health(
+        self, meeting_id: str, plan: Plan, before: Health, after: Health | None
+    ) -> None:
+        if after:
+            entry = trend_entry(plan.address, meeting_id, stamp(self.clerk.clock()), before, after)
+            note = HealthMeasured(moment="after", health=after)
+            await self.clerk.extend(meeting_id, None, note, writes=[entry])
 
     async def _plan(self, meeting_id: str) -> Plan:
         plan = plan_of(await self.clerk.state(meeting_id))

@@ -1,14 +1,18 @@
 """From a memory to a docket: nominate, drop what was decided before, order by value, cap."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from curation.case import Case
 from curation.changes import Retire
 from curation.history import History
 from curation.kinds import KINDS
-from curation.kinds.kind import Survey
+from curation.kinds.kind import Nominee, Survey
 from curation.kinds.statements import advisory_case
+
+Nominations = Mapping[str, list[Nominee]]
+"""By kind."""
 
 
 @dataclass(frozen=True)
@@ -20,28 +24,36 @@ class Docket:
     """Cases left off because they were decided before."""
 
 
-def nominations(survey: Survey, kinds: Iterable[str]) -> list[Case]:
-    cases = [case for name in kinds for case in KINDS[name].nominate(survey)]
-    return sorted(cases, key=lambda case: -case.value)
+def nominations(survey: Survey, kinds: Iterable[str]) -> Nominations:
+    return {name: KINDS[name].nominate(survey) for name in kinds}
 
 
 def draw_up(
-    nominated: list[Case], survey: Survey, history: History, jury: str | None, max_motions: int
+    nominated: Nominations, survey: Survey, history: History, jury: str | None, max_motions: int
 ) -> Docket:
-    recalled = [fresh for case in nominated if (fresh := history.recall(case, jury))]
+    """Of a large memory's many nominees, only those heard before or to be heard now are built."""
+    nominees = sorted(chain(*nominated.values()), key=lambda nominee: -nominee.value)
+    asked = {decision.case.fingerprint for decision in history.decisions}
+    recalled = {
+        each.fingerprint: history.recall(each.case(), jury)
+        for each in nominees
+        if each.fingerprint in asked
+    }
+    due = [each for each in nominees if recalled.get(each.fingerprint, each)]
     # Verdicts that are already paid for go first.
-    recalled.sort(key=lambda case: case.settled is None)
+    due.sort(key=lambda each: not ((case := recalled.get(each.fingerprint)) and case.settled))
     docket: dict[str, Case] = {}
     heard = 0
-    for case in recalled:
+    for nominee in due:
+        if len(docket) == max_motions:
+            break
+        case = recalled.get(nominee.fingerprint) or nominee.case()
         advice = [history.recall(each, jury) for each in _advice(case, survey)]
         together = {each.fingerprint: each for each in (*advice, case) if each}
         if len(docket) + len(together.keys() - docket.keys()) <= max_motions:
             docket |= together
             heard += 1
-        if len(docket) == max_motions:
-            break
-    return Docket(list(docket.values()), len(recalled) - heard, len(nominated) - len(recalled))
+    return Docket(list(docket.values()), len(due) - heard, len(nominees) - len(due))
 
 
 def _advice(case: Case, survey: Survey) -> Iterator[Case]:

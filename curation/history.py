@@ -7,6 +7,7 @@ from sqlmodel import select
 
 from curation.case import Case
 from curation.decisions import WAITING, Decision
+from curation.glossary import renaming
 from curation.lineage import Lineage
 from meetings.ledger import Ledger
 from meetings.tables import DecisionRow
@@ -36,14 +37,28 @@ class History:
     def last_word(self, case: Case) -> Decision | None:
         """The latest undo or ruling on this question."""
         earlier = self._by_question.get(case.fingerprint, [])
-        return next((each for each in reversed(earlier) if each.binding), None)
+        binding = [each for each in earlier if each.binding]
+        return max(binding, key=lambda decision: decision.bound_at or "", default=None)
+
+    def overruled(self, decision: Decision) -> Decision | None:
+        """The undo or ruling that forbids this decision's change, if there is one."""
+        word = self.last_word(decision.case)
+        if word is None or word.id == decision.id:
+            return None
+        upheld = word.status != "undone" and word.change and word.verdict == decision.verdict
+        return None if upheld and self._follows(decision, word) else word
+
+    @staticmethod
+    def _follows(decision: Decision, word: Decision) -> bool:
+        settled = decision.case.settled
+        return bool(settled and settled.precedent == word.id and not decision.binding)
 
     def waiting(self) -> list[Decision]:
         """The questions that need a person, each once, the most valuable first."""
         latest = [earlier[-1] for earlier in self._by_question.values()]
-        open_ = [
-            each for each in latest if each.status in WAITING and not self.last_word(each.case)
-        ]
+        # A ruling that a guard keeps from reaching newer statements is a question once more.
+        open_ = [each for each in latest if each.status in WAITING and not each.binding]
+        open_ = [each for each in open_ if not self.overruled(each)]
         return sorted(open_, key=lambda decision: -decision.case.value)
 
     def recall(self, case: Case, jury: str | None) -> Case | None:
@@ -62,15 +77,38 @@ class History:
         )
         if precedent is None:
             return case
+        if case.drafted and precedent.status == "carried":
+            case = precedent.case.model_copy(update={"drafted": False})
         if case.drafted or not precedent.change or not precedent.verdict:
             return None
         if precedent.status not in ("carried", "applied", "stale") and not case.advisory:
             return None
+        if renaming(precedent.change) and not _same_names(case, precedent):
+            return None if precedent.binding else case
+        if precedent.status == "stale" and precedent.case.settled and _same_terms(case, precedent):
+            return None  # Only nodes that hold both keys are left, and they keep both.
         chosen = [key for key, each in precedent.case.changes.items() if each == precedent.change]
         settled = Settlement(
             verdict=precedent.verdict,
             removes=chosen[0] if chosen and precedent.verdict in case.removals else None,
             basis=f"Decided in {precedent.id}.",
             precedent=precedent.id,
+            ruled_by=precedent.ruled_by if _seen(case, precedent) else None,
         )
         return case.model_copy(update={"settled": settled})
+
+
+def _same_names(case: Case, precedent: Decision) -> bool:
+    """A verdict on two names does not pass to what has since replaced or joined one of them."""
+    asked = {renaming(change) for change in case.changes.values()}
+    return renaming(precedent.change) in asked and case.names <= precedent.case.names
+
+
+def _same_terms(case: Case, precedent: Decision) -> bool:
+    now, then = ([(t.name, t.uses) for t in each.terms] for each in (case, precedent.case))
+    return bool(now) and now == then
+
+
+def _seen(case: Case, precedent: Decision) -> bool:
+    """A person overrides the guards only for the very statements that were before them."""
+    return precedent.change in case.changes.values() or precedent.case.changes == case.changes

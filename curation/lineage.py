@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from curation.changes import Change, MergeEntities, Retire
+from curation.glossary import Glossary
 from curation.memory import Statement
 from curation.text import normalise
 
@@ -16,6 +17,7 @@ def wording(statement: Statement) -> _Key:
 class Lineage:
     def __init__(self, applied: Iterable[Change] = ()) -> None:
         self.retired: list[Statement] = []
+        self.glossary = Glossary()
         self._absorbed: dict[_Key, dict[str, Statement]] = {}
         for change in applied:
             self.add(change)
@@ -40,6 +42,7 @@ class Lineage:
         ]
 
     def add(self, change: Change) -> None:
+        self.glossary.add(change)
         if isinstance(change, Retire):
             self._retire(change)
         elif isinstance(change, MergeEntities):

@@ -56,6 +56,8 @@ class Term:
     uses: int
     examples: tuple[str, ...] = ()
     tenant: str = ""
+    load_bearing: bool = False
+    """The store finds statements or their times by it, so it outlives its synonyms."""
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from curation.case import Case
 from curation.changes import Retire
 from curation.decisions import DecisionMade
+from curation.glossary import Name, renaming
 from curation.kinds import KINDS, case_of
 from curation.lineage import Lineage, chain_veto, wording
 from curation.memory import Statement
@@ -53,7 +54,7 @@ def _from_tally(case: Case, standing: Standing, tally: Tally) -> DecisionMade:
     vetoes = []
     for key, backing in _acceptable(case, standing, tally).items():
         kind = KINDS.get(case.kind)
-        veto = kind.veto(case.changes[key], backing) if kind else None
+        veto = kind.veto(case.changes[key], backing) if kind and not case.ruled else None
         if veto is None:
             return made.model_copy(update={"status": "carried", "change": case.changes[key]})
         vetoes.append(veto)
@@ -98,7 +99,8 @@ def _precedence(settled: Settled) -> tuple[int, int]:
     case, made = settled
     order = list(KINDS).index(case.kind) if case.kind in KINDS else len(KINDS)
     if not isinstance(made.change, Retire):
-        return (2 if made.change and made.change.op != "merge_entities" else 3), order
+        moves = {"rename_term": 3, "merge_entities": 4}
+        return moves.get(made.change.op if made.change else "", 2), order
     survivor = made.change.survivor
     if survivor and wording(survivor) == wording(made.change.retired[0]):
         return 0, 0
@@ -122,6 +124,7 @@ def _sequence(
     max_changes: int,
 ) -> list[Settled]:
     retired_by: dict[str, str] = {}
+    renamed_by: dict[Name, str] = {}
     sequenced = []
     changes = 0
     for case, made in carried:
@@ -133,11 +136,24 @@ def _sequence(
             vouched = findings(made.change.survivor)
             if gone:
                 update = {"status": "stale", "note": f"Motion {gone[0]} retires one of the two."}
-            elif unjudged := lineage.unjudged(made.change, vouched):
+            elif not case.ruled and (unjudged := lineage.unjudged(made.change, vouched)):
                 update = {"status": "vetoed", "note": chain_veto(unjudged), "change": None}
             else:
                 update = {"vouches_for": vouched}
                 retired_by |= {each.id: made.motion_id for each in made.change.retired}
+                lineage.add(made.change)
+        elif names := renaming(made.change):
+            if gone := [renamed_by[name] for name in names if name in renamed_by]:
+                update = {
+                    "status": "stale",
+                    "note": f"Motion {gone[0]} drops one of the two names.",
+                }
+            elif not case.ruled and (veto := lineage.glossary.clash(made.change)):
+                update = {"status": "vetoed", "note": veto, "change": None}
+            elif chained := lineage.glossary.unjudged(made.change, case.names):
+                update = {"status": "stale", "note": chained}
+            else:
+                renamed_by[names[0]] = made.motion_id
                 lineage.add(made.change)
         if "status" not in update and (changes := changes + 1) > max_changes:
             note = f"Past the cap of {max_changes} changes, so it waits for the next meeting."

@@ -52,14 +52,17 @@ class Scribe:
             if decision.status != "carried" or change is None:
                 continue
             # A dry run may be old, so what has happened since is checked again.
-            word = history.last_word(decision.case)
-            precedent = decision.case.settled and decision.case.settled.precedent
-            if word and (word.status == "undone" or word.id not in (decision.id, precedent)):
+            if word := history.overruled(decision):
                 await self._end(decision, "stale", f"A person has since overruled it in {word.id}.")
                 continue
             unjudged = lineage.unjudged(change, decision.vouches_for)
-            if unjudged and not decision.ruled_by:
+            if unjudged and not (decision.ruled_by or decision.case.ruled):
                 await self._end(decision, "vetoed", chain_veto(unjudged))
+                continue
+            glossary = lineage.glossary
+            chained = glossary.clash(change) or glossary.unjudged(change, decision.case.names)
+            if chained and not (decision.ruled_by or decision.case.ruled):
+                await self._end(decision, "stale", chained)
                 continue
             if (await self._write(decision)).status == "applied":
                 lineage.add(change)

@@ -3,14 +3,21 @@
 from collections.abc import Iterable
 
 from curation.case import Case
+from curation.kinds.entities import ENTITIES
 from curation.kinds.general import general_case
+from curation.kinds.insights import INSIGHTS
 from curation.kinds.kind import Kind
+from curation.kinds.links import LINKS
+from curation.kinds.noise import NOISE
 from curation.kinds.statements import STATEMENTS
+from curation.kinds.vocabulary import VOCABULARY
 from protocols.errors import BadInput
 from protocols.motions import Motion
 from protocols.state import MeetingState
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (STATEMENTS,)}
+KINDS: dict[str, Kind] = {
+    kind.name: kind for kind in (STATEMENTS, ENTITIES, VOCABULARY, LINKS, NOISE, INSIGHTS)
+}
 
 
 def choose_kinds(names: Iterable[str] | None) -> tuple[str, ...]:

@@ -29,13 +29,28 @@ class Survey:
     progress: Progress | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Nominee:
+    """A case that is built only when it is wanted: a large memory has far more than a docket."""
+
+    value: float
+    fingerprint: str
+    case: Callable[[], Case]
+
+    @classmethod
+    def of(cls, case: Case) -> "Nominee":
+        return cls(case.value, case.fingerprint, lambda: case)
+
+
 @dataclass(frozen=True)
 class Kind:
     name: str
-    nominate: Callable[[Survey], list[Case]]
+    nominate: Callable[[Survey], list[Nominee]]
     """Blocking, and the same for the same memory."""
     veto: Callable[[Change, Collection[str]], str | None]
     """Why a change must not be made whatever the jury says, given the verdicts that back it."""
     by_default: bool = True
     complete: Callable[[Case, Motion], Case] | None = None
     """For a drafted case: fills in its changes from the words that the juror proposed."""
+    finish: Callable[[Change, Survey], Change] | None = None
+    """Blocking. Adds to a carried change what only the memory as it now stands can tell."""

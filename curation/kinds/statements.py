@@ -1,12 +1,13 @@
 """Repeated, covered, outdated and contradictory statements."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import cache, partial
 
 from curation.case import Case, fingerprint
 from curation.changes import Change, Retire
 from curation.guards import veto_merge, veto_supersede
-from curation.kinds.kind import Kind, Survey
+from curation.kinds.kind import Kind, Nominee, Survey
 from curation.memory import Statement
 from curation.nomination import nominate
 from curation.text import normalise
@@ -25,16 +26,34 @@ OPTIONS = (
 
 
 def pair_case(one: Statement, other: Statement, similarity: float) -> Case:
+    return _pair_nominee(one, other, similarity, _hashed).case()
+
+
+def _hashed(text: str) -> tuple[str, str]:
+    plain = normalise(text)
+    return fingerprint(plain), plain
+
+
+def _pair_nominee(
+    a: Statement, b: Statement, similarity: float, hashed: Callable[[str], tuple[str, str]]
+) -> Nominee:
     # Labels follow a hash of the texts: the same in every run, and no hint of age or position.
-    a, b = sorted((one, other), key=lambda each: fingerprint(normalise(each.text)))
+    if hashed(b.text) < hashed(a.text):
+        a, b = b, a
+    mark = fingerprint("pair", a.tenant, a.subject, hashed(a.text)[1], hashed(b.text)[1])
+    value = round(min(max(similarity, 0.0), 0.99), 4)
+    return Nominee(value, mark, partial(_pair_case, a, b, value, mark))
+
+
+def _pair_case(a: Statement, b: Statement, value: float, mark: str) -> Case:
     shorter_first = ("a", "b") if len(a.text) < len(b.text) else ("b", "a")
     return Case(
         kind=STATEMENTS.name,
-        fingerprint=fingerprint("pair", a.tenant, a.subject, normalise(a.text), normalise(b.text)),
+        fingerprint=mark,
         question="How do statements a and b relate?",
         options=OPTIONS,
         shown={"subject": a.subject, "a": _shown(a), "b": _shown(b)},
-        value=round(min(max(similarity, 0.0), 0.99), 4),
+        value=value,
         statements=(a, b),
         removals={
             "duplicate": shorter_first,
@@ -89,7 +108,7 @@ def _copies_case(copies: list[Statement], label: str) -> Case:
     )
 
 
-def _nominate(survey: Survey) -> list[Case]:
+def _nominate(survey: Survey) -> list[Nominee]:
     found = nominate(
         survey.snapshot.statements,
         survey.embedder,
@@ -97,8 +116,9 @@ def _nominate(survey: Survey) -> list[Case]:
         index_dir=survey.index_dir,
         progress=survey.progress,
     )
-    cases = [case for copies in found.copies for case in _copy_cases(copies)]
-    return cases + [pair_case(pair.a, pair.b, pair.similarity) for pair in found.pairs]
+    hashed = cache(_hashed)
+    copies = [Nominee.of(case) for copies in found.copies for case in _copy_cases(copies)]
+    return copies + [_pair_nominee(each.a, each.b, each.similarity, hashed) for each in found.pairs]
 
 
 def advisory_case(absorbed: Statement, replacement: Statement, value: float) -> Case:

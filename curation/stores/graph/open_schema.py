@@ -1,6 +1,7 @@
 """How to read a graph that an agent wrote with Cypher, whose statements are whole nodes."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from neo4j import ManagedTransaction
@@ -98,7 +99,14 @@ class OpenSchema:
             if start in names and end in names and name not in self.own_types:
                 snapshot.relations.append(Relation(start, end, name))
                 vocabulary.note("relation_type", name, arrow(names[start][:45], name, names[end]))
-        snapshot.terms = vocabulary.terms()
+        read_by = {
+            "label": self.labels,
+            "key": (*TIME_PROPERTIES, "importance", "source", "author"),
+        }
+        snapshot.terms = [
+            replace(term, load_bearing=term.name in read_by.get(term.category, ()))
+            for term in vocabulary.terms()
+        ]
         return snapshot
 
 

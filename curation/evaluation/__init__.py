@@ -1,0 +1,1 @@
+"""Scoring a jury against labelled pairs of statements."""

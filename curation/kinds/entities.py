@@ -1,0 +1,104 @@
+"""Two names for one thing."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+
+from curation.case import Case
+from curation.changes import Change, MergeEntities
+from curation.glossary import Name, name_of
+from curation.guards.lexicon import word_set
+from curation.guards.names import veto_names
+from curation.kinds.kind import Kind, Nominee, Survey
+from curation.kinds.namesakes import (
+    SAME_MEANING,
+    Families,
+    Match,
+    Tie,
+    match_names,
+    misspellings,
+    one_word_apart,
+    one_word_more,
+)
+from curation.kinds.network import Network
+from curation.memory import Entity
+from curation.names import ENTITY, base, telling_words, words
+
+_ACRONYM, _LONGER_NAME = 0.7, 0.65
+"""What each likeness is worth on the docket."""
+
+_GENERIC_WORDS = """inc ltd llc gmbh plc corp corporation company co project app system service
+    tool library framework platform database language dr mr mrs prof js"""
+_GENERIC = {*map(base, word_set(_GENERIC_WORDS))}
+_PEOPLE = word_set("person people user human contact employee colleague")
+
+
+def _nominate(survey: Survey) -> list[Nominee]:
+    network = Network(survey.snapshot, survey.applied)
+    entities = {
+        name_of(entity): entity
+        for entity in network.native
+        if entity.name.strip() and not network.is_statement(entity)
+    }
+    standing = {
+        name: (len(network.held.get(entity.id, ())) + len(network.relations.get(entity.id, ())),)
+        for name, entity in entities.items()
+    }
+    merged = [each.retired for each in survey.applied if isinstance(each, MergeEntities)]
+    known = {name_of(entity): entity for entity in merged} | entities
+    return [
+        Nominee(match.value, match.fingerprint, partial(_case, network, known, match))
+        for match in match_names(standing, survey.lineage.glossary, partial(_ties, known))
+        # A memory that relates two entities holds them to be two.
+        if match.value >= SAME_MEANING or not _related(network, match)
+    ]
+
+
+def _related(network: Network, match: Match) -> bool:
+    return any(
+        match.survivor.handle in (each.source, each.target)
+        and not network.is_mended(each.source, each.target)
+        for each in network.relations.get(match.retired.handle, ())
+    )
+
+
+def _ties(known: Mapping[Name, Entity], families: Families) -> Iterator[Tie]:
+    told = {key: telling_words(min(names).text, ENTITY) for key, names in families.items()}
+    slips = misspellings({word for name in told.values() for word in name})
+    yield from one_word_apart(families, ((base(a), base(b), value) for a, b, value in slips))
+    for longer, shorter, extra in one_word_more(families):
+        types = [
+            {word for name in families[key] for word in words(known[name].type)}
+            for key in (longer, shorter)
+        ]
+        people = all(_PEOPLE & each for each in types)
+        if people or extra in _GENERIC or extra in map(base, types[1]):
+            yield longer, shorter, _LONGER_NAME
+    for key, name in told.items():
+        initials = (base("".join(word[0] for word in name if word not in ("of", "and", "for"))),)
+        if len(initials[0]) > 1 and any(n.text.isupper() for n in families.get(initials, ())):
+            yield key, initials, _ACRONYM
+
+
+def _case(network: Network, known: Mapping[Name, Entity], match: Match) -> Case:
+    old, new = known[match.retired], known[match.survivor]
+    aliases = [known[each] for each in match.aliases]
+    also = {"alsoCalled": [each.name for each in aliases]} if aliases else {}
+    return Case(
+        kind=ENTITIES.name,
+        fingerprint=match.fingerprint,
+        question="Are these two names for one thing?",
+        options=("same", "distinct"),
+        shown={"merge": network.shown(old) | also, "into": network.shown(new)},
+        value=match.value,
+        entities=(old, new, *aliases),
+        removals={"same": ("name",)},
+        changes={"name": MergeEntities(retired=old, survivor=new)},
+    )
+
+
+def _veto(change: Change, verdicts: Collection[str]) -> str | None:
+    assert isinstance(change, MergeEntities)
+    return veto_names(change.retired.name, change.survivor.name, ENTITY)
+
+
+ENTITIES = Kind("entities", _nominate, _veto)

@@ -1,0 +1,293 @@
+"""Orphans that belong with other memories, and relations that lead nowhere."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from math import comb
+
+import numpy as np
+
+from curation.case import Case, fingerprint
+from curation.changes import Add, Change, Gather, Link, Repoint, Retire
+from curation.embedding import Vectors
+from curation.guards.lexicon import GRAMMAR
+from curation.guards.names import veto_names
+from curation.kinds.kind import Kind, Nominee, Survey
+from curation.kinds.namesakes import misspellings
+from curation.kinds.network import Network
+from curation.memory import Entity, Relation, Statement
+from curation.names import ENTITY, is_mark, meaning, spelling, words
+from curation.nomination.neighbours import close_pairs
+from curation.stores.reading import TOPIC
+from curation.text import normalise
+
+RELATED = 0.65
+TOPIC_SIZES = range(3, 13)
+
+_REPEAT = 0.9
+"""Statement nodes this alike are a question for the kind `statements`."""
+_COHESION = 0.6
+"""The share of a topic's pairs of members that must be related."""
+_STATEMENTS_COMPARED = 12
+_WORTH = 0.6
+"""A link loses nothing by waiting, so it yields the docket to the other kinds."""
+
+_Close = dict[tuple[int, int], float]
+
+
+def _nominate(survey: Survey) -> list[Nominee]:
+    network = Network(survey.snapshot, survey.applied)
+    tenants: dict[str, list[Entity]] = defaultdict(list)
+    gone = [s for each in survey.applied if isinstance(each, Retire) for s in each.retired]
+    retired_nodes = [
+        Entity(s.id, s.text, s.subject, s.tenant) for s in gone if (s.id,) == s.entities
+    ]
+    for entity in (*network.native, *retired_nodes):
+        tenants[entity.tenant].append(entity)
+    nominees = [*map(Nominee.of, _dangling(survey, network))]
+    for entities in tenants.values():
+        nominees += _Orphans(survey, network, entities, gone).nominees()
+    return nominees
+
+
+class _Orphans:
+    """One tenant's entities as they would be had no jury linked or retired anything.
+
+    The plan for them is therefore the same every week, and only the part still to do is nominated.
+    """
+
+    def __init__(
+        self, survey: Survey, network: Network, entities: list[Entity], retired: list[Statement]
+    ) -> None:
+        self._survey = survey
+        self._network = network
+        self._entities = sorted(entities, key=lambda entity: (entity.name, entity.id))
+        self._retired = retired
+
+    def nominees(self) -> Iterator[Nominee]:
+        network = self._network
+        orphans = {
+            at
+            for at, entity in enumerate(self._entities)
+            if all(
+                network.is_mended(each.source, each.target)
+                for each in network.relations.get(entity.id, ())
+            )
+        }
+        if len(self._entities) < 2 or not any(map(self._is_alone, orphans)):
+            return
+        close = self._close()
+        for topic, members, likeness in self._topics(close, orphans):
+            orphans -= members
+            if all(map(self._is_alone, members)):
+                chosen = tuple(self._entities[at] for at in sorted(members))
+                yield Nominee.of(_topic_case(network, topic, chosen, likeness))
+        for (a, b), likeness in sorted(close.items(), key=lambda tie: (-tie[1], tie[0])):
+            source, target = (a, b) if a in orphans else (b, a)
+            if source in orphans:
+                orphans -= {a, b}
+                ends = self._entities[source], self._entities[target]
+                if self._is_alone(source) and ends[1].id in network.by_id:
+                    mark = fingerprint("link", ends[0].tenant, sorted(end.name for end in ends))
+                    value = round(likeness * _WORTH, 4)
+                    yield Nominee(value, mark, partial(_link_case, network, *ends, value, mark))
+
+    def _is_alone(self, at: int) -> bool:
+        entity_id = self._entities[at].id
+        return entity_id in self._network.by_id and entity_id not in self._network.relations
+
+    def _close(self) -> _Close:
+        survey, entities = self._survey, self._entities
+        profiles = self._profiles()
+        vectors = _centres(survey, profiles)
+        index = (
+            survey.index_dir and survey.index_dir / f"links-{fingerprint(entities[0].tenant)}.npz"
+        )
+        keys = [f"{e.id}\n{profile}" for e, profile in zip(entities, profiles, strict=True)]
+        close = {}
+        for a, b in close_pairs(keys, vectors, RELATED, index, survey.progress):
+            likeness = round(float(vectors[a] @ vectors[b]), 4)
+            repeat = likeness >= _REPEAT and len(profiles[a]) == len(profiles[b]) == 1
+            namesakes = meaning(entities[a].name, ENTITY) == meaning(entities[b].name, ENTITY)
+            if not (repeat or namesakes):
+                close[a, b] = likeness
+        return close
+
+    def _profiles(self) -> list[list[str]]:
+        """For each entity, its name and a fixed sample of what has been said of it."""
+        said: dict[str, set[str]] = defaultdict(set)
+        for statement in (*self._survey.snapshot.statements, *self._retired):
+            for entity_id in statement.entities if self._network.is_native(statement) else ():
+                said[entity_id].add(statement.text)
+        return [
+            sorted({*map(normalise, (e.name, *heapq.nsmallest(_STATEMENTS_COMPARED, said[e.id])))})
+            for e in self._entities
+        ]
+
+    def _topics(self, close: _Close, orphans: set[int]) -> Iterator[tuple[str, set[int], float]]:
+        """Orphans that are close to each other and share a word, which gives the topic its name."""
+        by_word: dict[str, _Close] = defaultdict(dict)
+        for (a, b), likeness in close.items():
+            if a in orphans and b in orphans:
+                for word in _topical(self._entities[a].name) & _topical(self._entities[b].name):
+                    by_word[word][a, b] = likeness
+        groups = [
+            (-sum(ties.values()) / len(ties), word, sorted(members))
+            for word, ties in by_word.items()
+            if len(members := {at for pair in ties for at in pair}) in TOPIC_SIZES
+            and len(ties) >= _COHESION * comb(len(members), 2)
+        ]
+        taken: set[int] = set()
+        for unlikeness, word, group in sorted(groups):
+            topic = _shared_phrase(word, [self._entities[at].name for at in group])
+            free = {
+                at
+                for at in group
+                if at not in taken and spelling(self._entities[at].name) != spelling(topic)
+            }
+            if len(free) in TOPIC_SIZES:
+                taken |= free
+                yield topic, free, -unlikeness
+
+
+def _centres(survey: Survey, profiles: list[list[str]]) -> Vectors:
+    vectors = survey.embedder.embed([text for each in profiles for text in each], survey.progress)
+    starts = np.cumsum([0, *map(len, profiles[:-1])])
+    centres: Vectors = np.add.reduceat(vectors, starts)
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    return centres
+
+
+def _topical(name: str) -> set[str]:
+    return {word for word in words(name) if len(word) > 2 and not is_mark(word)} - GRAMMAR
+
+
+def _shared_phrase(word: str, names: list[str]) -> str:
+    """The longest run of words around `word` that every name has, as one of them writes it."""
+    parts = min(names, key=lambda name: (-name.count(" "), name)).split()
+    runs = [
+        phrase
+        for start in range(len(parts))
+        for end in range(start + 1, min(start + 4, len(parts)) + 1)
+        if word in words(phrase := " ".join(parts[start:end]).strip(".,:;"))
+        and _topical(parts[start])
+        and _topical(parts[end - 1])
+        and all(spelling(phrase) in spelling(name) for name in names)
+    ]
+    phrase = max(runs, key=len, default=word)
+    return phrase[0].upper() + phrase[1:] if phrase.islower() else phrase
+
+
+def _link_case(network: Network, orphan: Entity, other: Entity, value: float, mark: str) -> Case:
+    return Case(
+        kind=LINKS.name,
+        fingerprint=mark,
+        question="Should this unconnected memory be linked to the other?",
+        options=("link", "leave"),
+        shown={"unconnected": network.shown(orphan), "other": network.shown(other)},
+        value=value,
+        entities=(orphan, other),
+        changes={"link": Link(source=orphan, target=other)},
+    )
+
+
+def _topic_case(network: Network, topic: str, members: tuple[Entity, ...], likeness: float) -> Case:
+    return Case(
+        kind=LINKS.name,
+        fingerprint=fingerprint("topic", members[0].tenant, topic, [m.name for m in members]),
+        question=f"Do these {len(members)} unconnected memories belong under this topic?",
+        options=("gather", "leave"),
+        shown={"topic": topic, "members": [network.shown(each, 2) for each in members]},
+        value=round(likeness * _WORTH, 4),
+        entities=members,
+        changes={"gather": Gather(topic=topic, members=members)},
+    )
+
+
+def _dangling(survey: Survey, network: Network) -> Iterator[Case]:
+    """A missing end is taken for a slip if an entity has nearly its name, or else is created."""
+    loose: dict[str, list[Relation]] = defaultdict(list)
+    for relation in dict.fromkeys(survey.snapshot.relations):
+        for end in {relation.source, relation.target} - network.by_id.keys():
+            loose[end].append(relation)
+    for missing, meant in _meant(survey, network, sorted(filter(str.strip, loose))).items():
+        if meant is None:
+            yield _creation_case(network, missing, loose[missing])
+            continue
+        seen: Counter[tuple[str, str]] = Counter()
+        for old in loose[missing]:
+            source, target = (
+                meant.id if end == missing else end for end in (old.source, old.target)
+            )
+            seen[source, target] += 1
+            if source != target:
+                mark = fingerprint("repoint", missing, source, target, seen[source, target])
+                change = Repoint(old=old, new=replace(old, source=source, target=target))
+                yield _repoint_case(network, change, missing, meant, mark)
+
+
+def _meant(survey: Survey, network: Network, missing: list[str]) -> dict[str, Entity | None]:
+    if not missing:
+        return {}
+    named = {key: e for e in network.native for key in (spelling(e.name), meaning(e.name, ENTITY))}
+    slips: dict[str, list[str]] = defaultdict(list)
+    for one, other, _ in sorted(misspellings({*map(spelling, (*missing, *network.by_id))})):
+        slips[one].append(other)
+        slips[other].append(one)
+
+    def candidates(name: str) -> Iterator[Entity]:
+        if heir := network.by_id.get(survey.lineage.glossary.entity(name)):
+            yield heir
+        for key in (spelling(name), meaning(name, ENTITY), *slips[spelling(name)]):
+            if key in named and not veto_names(name, named[key].name, ENTITY):
+                yield named[key]
+
+    return {name: next(candidates(name), None) for name in missing}
+
+
+def _repoint_case(
+    network: Network, change: Repoint, missing: str, meant: Entity, mark: str
+) -> Case:
+    return Case(
+        kind=LINKS.name,
+        fingerprint=mark,
+        question="This relation names an entity that does not exist. Does it mean the one shown?",
+        options=("repoint", "leave"),
+        shown={
+            "relation": network.arrow(change.old),
+            "missing": missing,
+            "candidate": network.shown(meant),
+        },
+        value=_WORTH,
+        entities=(Entity(missing, missing), meant),
+        changes={"repoint": change},
+    )
+
+
+def _creation_case(network: Network, missing: str, relations: list[Relation]) -> Case:
+    first = relations[0]
+    restated = f"{first.source} {first.type.replace('_', ' ').lower()} {first.target}"
+    return Case(
+        kind=LINKS.name,
+        fingerprint=fingerprint("missing entity", first.tenant, missing),
+        question="These relations name an entity that does not exist. Should it be created?",
+        options=("create", "leave"),
+        shown={"missing": missing, "relations": [network.arrow(each) for each in relations[:8]]},
+        value=_WORTH,
+        entities=(Entity(missing, missing),),
+        changes={"create": Add(statement=Statement("", missing, restated), type=TOPIC)},
+    )
+
+
+def _veto(change: Change, verdicts: Collection[str]) -> str | None:
+    """Only a repointed relation can come to say what is false."""
+    if not isinstance(change, Repoint):
+        return None
+    old, new = change.old, change.new
+    moved = ((old.source, new.source), (old.target, new.target))
+    return next(filter(None, (veto_names(*ends, ENTITY) for ends in moved)), None)
+
+
+LINKS = Kind("links", _nominate, _veto)

@@ -1,0 +1,98 @@
+"""`mesh eval`: score a jury, and each of its jurors, on labelled pairs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mesh.cli.curate import BudgetOption, JuryOption
+from mesh.cli.shell import FAILED, ConfigOption, JsonOption, err, out, print_json, reported, run
+from mesh.inert import inert
+from protocols.errors import BadInput
+
+if TYPE_CHECKING:
+    from curation.evaluation.pairs import Pair
+    from mesh.runtime import Runtime
+    from protocols.model import Json
+
+PairsArgument = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="PAIRS...", help="JSON Lines or CSV files with a, b and label."),
+]
+RulingsOption = Annotated[
+    bool, typer.Option("--rulings", help="Use your own rulings and undos as labels.")
+]
+ChartOption = Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw a chart.")]
+
+
+def evaluate(
+    files: PairsArgument = None,
+    jury: JuryOption = None,
+    budget: BudgetOption = None,
+    rulings: RulingsOption = False,
+    chart: ChartOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Score a jury and each juror on labelled pairs, by the path that curate takes."""
+    from curation.evaluation.chart import svg_chart
+    from mesh.cli.scorecard import print_scorecard
+
+    async def work(runtime: "Runtime") -> "Json":
+        if chart and (chart.suffix.lower() != ".svg" or not chart.parent.is_dir()):
+            raise BadInput(f"--chart: {chart} must end in .svg and be in a folder that exists.")
+        return await _hold(runtime, await _pairs(runtime, files or [], rulings), jury, budget)
+
+    scores = run(work, config, as_json)
+    if as_json:
+        print_json(scores)
+    else:
+        print_scorecard(out, scores)
+    # The scores were paid for, so they are printed even if the chart cannot be written.
+    with reported():
+        try:
+            if chart:
+                chart.write_text(svg_chart(scores), encoding="utf-8")
+        except OSError as error:
+            raise BadInput(f"Cannot write the chart {chart}: {error.strerror}.") from None
+    if scores["outcome"] != "completed":
+        raise typer.Exit(FAILED)
+
+
+async def _pairs(runtime: "Runtime", files: list[Path], ruled: bool) -> "list[Pair]":
+    from curation.evaluation.pairs import read_pairs
+    from mesh.evaluating import rulings
+
+    pairs = [pair for file in files for pair in read_pairs(file)]
+    pairs += await rulings(runtime.ledger) if ruled else []
+    if not pairs and ruled:
+        raise BadInput("--rulings: you have not yet ruled on or undone a decision on statements.")
+    if not pairs:
+        raise BadInput("Name a file of labelled pairs, or give --rulings.")
+    return pairs
+
+
+async def _hold(
+    runtime: "Runtime", pairs: "list[Pair]", choice: str | None, budget: float | None
+) -> "Json":
+    from curation.local_juror import LocalJuror
+    from mesh import evaluating
+    from mesh.cli.live import LiveMeeting
+    from mesh.convening import curation_request
+    from mesh.jury import choose_jury
+
+    settings = runtime.settings
+    jury = choose_jury(settings, choice)
+    budget = curation_request(False, None, None, None, budget).budget
+    usd = settings.file.meetings.budget.usd if budget is None else budget
+    err.print(f"{len(pairs)} pairs, within {usd:g} USD in all, before:", style="bold")
+    for name, profile in jury.items():
+        err.print(inert(f"  {name}  {profile.model}"), soft_wrap=True)
+    async with evaluating.scratch_runtime(settings) as scratch:
+        jurors = [scratch.juror(*seat) for seat in jury.items()]
+        for juror in jurors:
+            if isinstance(juror, LocalJuror):
+                await juror.load()
+        return await evaluating.evaluate(
+            scratch, pairs, jury, jurors, usd, lambda id_: LiveMeeting(scratch.clerk, id_, err)
+        )

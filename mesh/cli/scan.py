@@ -1,0 +1,129 @@
+"""`mesh scan`: a memory's health and what a meeting would be asked, with no jury."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.progress import Progress as ProgressBars
+from rich.table import Table
+from rich.text import Text
+
+from mesh.cli.curate import JuryOption, KindsOption, MaxMotionsOption, SourceArgument
+from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, run
+from mesh.inert import inert
+
+if TYPE_CHECKING:
+    from curation.kinds.kind import Progress
+    from protocols.model import Json
+
+MEASURES = {
+    "statements": "Statements",
+    "entities": "Entities",
+    "relations": "Relations",
+    "likelyDuplicates": "Likely duplicates",
+    "openContradictions": "Open contradictions",
+    "orphans": "Orphans",
+    "danglingRelations": "Dangling relations",
+    "vocabularySize": "Vocabulary",
+    "usedOnce": "Terms used once",
+}
+
+_DOCKET_SHOWN = 10
+_MEETINGS_SHOWN = 4
+
+
+def scan(
+    source: SourceArgument,
+    jury: JuryOption = None,
+    kinds: KindsOption = None,
+    max_motions: MaxMotionsOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Show a memory's health, what would be nominated, and its cost. Calls no jury."""
+    from mesh import scanning
+    from mesh.convening import curation_request
+    from mesh.jury import choose_jury, standing_jury
+    from mesh.runtime import Runtime
+
+    async def work(runtime: Runtime) -> "Json":
+        settings = runtime.settings
+        request = curation_request(False, kinds, max_motions, None, None)
+        name, memory = settings.source(source)
+        # A scan needs no juror installed.
+        seats = standing_jury(settings) if jury is None else choose_jury(settings, jury)
+        with _progress_bar() as progress:
+            return {
+                "memory": name,
+                **await scanning.scan(runtime, memory, seats, request, progress),
+            }
+
+    report = run(work, config, as_json)
+    if as_json:
+        print_json(report)
+    else:
+        out.print(inert(f"{report['memory']} ({report['layout']})"), style="bold", soft_wrap=True)
+        _print_health(report)
+        _print_docket(report)
+        _print_estimate(report)
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress"]:
+    with ProgressBars(console=err, transient=True, disable=not err.is_terminal) as bars:
+        task = bars.add_task("Reading the memory", total=None)
+        yield lambda step, done, total: bars.update(
+            task, description=step, completed=done, total=total
+        )
+
+
+def figure(health: "Json", measure: str) -> str:
+    value = health[measure]
+    return "–" if value is None else format(value, ".0%" if measure == "usedOnce" else ",")
+
+
+def _print_health(report: "Json") -> None:
+    past = report["trend"][-_MEETINGS_SHOWN:]
+    columns = [("At first", each["before"]) for each in report["trend"][:1]]
+    columns += [(each["at"][:10], each["after"]) for each in past] + [("Now", report["health"])]
+    table = Table("", box=None)
+    for title, _ in columns:
+        table.add_column(title, justify="right")
+    for measure, name in MEASURES.items():
+        table.add_row(name, *(figure(health, measure) for _, health in columns))
+    out.print(table)
+    if report["glossary"]:
+        out.print(f"The glossary holds {len(report['glossary'])} ratified name(s); see --json.")
+
+
+def _print_docket(report: "Json") -> None:
+    out.print("\nNominated", style="bold underline")
+    for kind, counts in report["kinds"].items():
+        fate = f"{counts['onDocket']} on the next docket"
+        heard = fate if counts["heard"] else "which the local panel cannot judge"
+        out.print(f"  {kind}: {counts['nominated']:,}, {heard}")
+    if report["remembered"]:
+        out.print(f"  {report['remembered']:,} were decided before, and are not tried again.")
+    if report["backlog"]:
+        out.print(f"  {report['backlog']:,} do not fit, and wait for later meetings.")
+    if report["docket"]:
+        out.print("\nFirst on the docket", style="bold underline")
+    for entry in report["docket"][:_DOCKET_SHOWN]:
+        statements = entry["statements"]
+        about = f"{statements[0]['subject']}: " if statements else ""
+        question = inert(f"{about}{entry['question']}", 200)
+        out.print(Text.assemble((f"  {entry['kind']}  ", "cyan"), question))
+        texts = [each["text"] for each in statements] or entry["entities"] or entry["terms"]
+        for text in list(dict.fromkeys(texts))[:3]:
+            out.print(f"    {inert(text, 150)}", style="dim")
+
+
+def _print_estimate(report: "Json") -> None:
+    likely = report["estimate"]
+    most = likely["ifAllSplit"]
+    line = f"{likely['modelCalls']} model calls, about ${likely['costUsd']:.2f}"
+    if most["modelCalls"] > likely["modelCalls"]:
+        line += f"; {most['modelCalls']} calls and ${most['costUsd']:.2f} if every motion splits"
+    out.print(f"\nA meeting of {inert(', '.join(likely['jurors']))} would take {line}.")
+    if likely["unpriced"]:
+        out.print(inert(f"No price is known for {', '.join(likely['unpriced'])}."))
