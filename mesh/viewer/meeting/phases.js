@@ -1,0 +1,37 @@
+// The order of business: each phase, and the time left in the current one.
+
+import { h } from "../core/dom.js";
+import { countdown, fromNow, label } from "../core/words.js";
+
+const DAY_MS = 86_400_000;
+
+export function phases(meeting, now) {
+  const step = (phase, index) => {
+    const current = index === meeting.position && !meeting.ending;
+    return h(
+      "li",
+      {
+        class: index <= meeting.position && "reached",
+        title: phase.description,
+        "aria-current": current ? "step" : null,
+      },
+      h("span.name", label(phase.name), current && meeting.attempt > 1 && `, try ${meeting.attempt}`),
+      current && timeLeft(meeting.balloting?.deadline ?? meeting.deadline ?? meeting.turnDeadline, now),
+    );
+  };
+  return [
+    h("ol.phases", { "aria-label": "Phases" }, meeting.phases.map(step)),
+    meeting.position < 0 && !meeting.ending && h("p.before", waiting(meeting, now)),
+  ];
+}
+
+export function timeLeft(deadline, now) {
+  return deadline && h("span.timer", { role: "timer" }, countdown(Date.parse(deadline) - now));
+}
+
+function waiting({ startsAt, spec }, now) {
+  const left = Date.parse(startsAt) - now;
+  if (left > DAY_MS) return `It starts ${fromNow(startsAt)}.`;
+  if (left > 0) return ["It starts in ", timeLeft(startsAt, now)];
+  return spec.memory ? "Reading the memory and drawing up the docket…" : "About to start…";
+}

@@ -1,0 +1,121 @@
+// One decision: what was compared, who voted how and why, and what it does to the memory.
+
+import { graph } from "../charts/graph.js";
+import { get, path } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { count, label, memoryName, moment, verdictName } from "../core/words.js";
+import { action } from "../parts/actions.js";
+import { effectOf } from "../parts/changes.js";
+import { headline, sideBySide } from "../parts/exhibit.js";
+import { facts, status, verdict } from "../parts/marks.js";
+import { reasons, standing } from "../parts/reasons.js";
+import { listenForKeys, rulingForm } from "../parts/ruling.js";
+import { write } from "../parts/writes.js";
+
+const MOST_LINES = 30;
+const WAITING = ["hung", "vetoed", "flagged"];
+
+export async function decisionPage(visit) {
+  function writeButton(verb, attributes) {
+    return action(verb, () => write(visit, verb, visit.id).finally(refresh), attributes);
+  }
+
+  function ruling(decision) {
+    const form = rulingForm(visit, decision, () => refresh());
+    const waits = WAITING.includes(decision.status) && !decision.ruledBy;
+    return waits ? form : h("details.overrule", h("summary.fine", "Overrule this decision"), form);
+  }
+
+  function draw(decision) {
+    const { can, meetingId, motionId, precedent } = decision;
+    visit.show(
+      headline(decision),
+      h("p.crumb.fine", h("a", { href: `#/meetings/${meetingId}?thread=motion:${motionId}` }, decision.title), ` › ${motionId}`),
+      h(
+        "header.heading",
+        h(
+          "div",
+          h("h1", headline(decision)),
+          facts(
+            status(decision.status),
+            decision.verdict && verdict(decision.verdict, decision.options),
+            votes(decision.tally),
+            memoryName(decision.memory),
+            precedent && h("a", { href: `#/decisions/${precedent}` }, "Follows an earlier decision"),
+          ),
+        ),
+        visit.isAdmin && h("div.actions", can.apply && writeButton("Apply", { class: "primary" }), can.undo && writeButton("Undo")),
+      ),
+      sideBySide(decision),
+      standing(decision),
+      reasons(decision),
+      beforeAndAfter(decision),
+      h(
+        "div.outcome.halves",
+        decision.graph.nodes.length > 0 && card("picture", "In the graph", graph(decision.graph)),
+        card("history", "History", h("ol", decision.history.map(step))),
+      ),
+      decision.kind !== "statements" && shownToJurors(decision.exhibit),
+      visit.isAdmin && can.rule && ruling(decision),
+    );
+  }
+
+  const refresh = await visit.load(() => get(path`decisions/${visit.id}`), draw);
+  listenForKeys(visit);
+}
+
+function card(name, title, ...content) {
+  return h(`section.${name}.card`, { "aria-label": title }, h("header", h("h2", title)), content);
+}
+
+function votes(tally) {
+  const cast = Object.values(tally?.counts ?? {}).reduce((sum, each) => sum + each, 0);
+  return cast > 0 && `${count(cast, "vote")}, ${tally.needed} needed`;
+}
+
+/** The store's own account once it has been written, and until then what the change implies. */
+function beforeAndAfter({ before, after, change, status }) {
+  if (!before && !(change && status === "carried")) return null;
+  const lines = before ? { before, after } : effectOf(change);
+  const afterTitle = { applied: "After", undone: "After, until it was undone" }[status] ?? "After, once applied";
+  return card(
+    "lines",
+    "The memory",
+    h(
+      "div.halves",
+      column("Before", lines.before, lines.after, "del"),
+      column(afterTitle, lines.after, lines.before, "ins"),
+    ),
+  );
+}
+
+/** A line that the other side lacks, counting copies, is wrapped in `tag`. */
+function column(title, lines, others, tag) {
+  const unmatched = Map.groupBy(others, (line) => line);
+  const item = (line) => h("li.quoted", unmatched.get(line)?.pop() === undefined ? h(tag, line) : line);
+  const rest = lines.length - MOST_LINES;
+  return h(
+    "div",
+    h("h3.eyebrow", title),
+    h("ul", lines.slice(0, MOST_LINES).map(item)),
+    !lines.length && h("p.muted", "Nothing"),
+    rest > 0 && h("p.fine", `and ${count(rest, "more line")}`),
+  );
+}
+
+function step({ type, actor, at, status: standing, verdict: ruled, note }) {
+  const what = type === "ruled" ? `${actor} ruled ${verdictName(ruled)}` : actor ? `by ${actor}` : "by the jury";
+  return h("li", h("p", status(standing), " ", what), h("p.fine", moment(at), note && `. ${note}`));
+}
+
+function shownToJurors(exhibit) {
+  return Object.keys(exhibit).length > 0 && card("shown", "What the jurors were shown", outline(exhibit));
+}
+
+function outline(value) {
+  if (Array.isArray(value)) return value.length ? h("ul", value.map((each) => h("li", outline(each)))) : "None";
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (value?.constructor !== Object) return h("span.quoted", value ?? "None");
+  const name = (key) => label(key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`));
+  return h("dl", Object.entries(value).map(([key, each]) => [h("dt.fine", name(key)), h("dd", outline(each))]));
+}

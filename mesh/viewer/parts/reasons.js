@@ -1,0 +1,62 @@
+// Why a decision stands as it does: any veto or note, and each juror's ballots and reasons.
+
+import { h } from "../core/dom.js";
+import { verdictName } from "../core/words.js";
+import { withCitations } from "./citations.js";
+import { ballotMark, medallion } from "./marks.js";
+import { callout } from "./states.js";
+
+const LEADS = {
+  hung: ["doubt", "The jury is hung."],
+  flagged: ["doubt", "Flagged for attention."],
+  stale: ["plain", "Stale."],
+};
+
+export function standing({ status, note, veto, ruledBy, verdict }) {
+  veto ??= status === "vetoed" && note;
+  const [tone, lead] = LEADS[status] ?? ["plain", "Note."];
+  const flaggedOnly = status === "flagged" && `The jury found: ${verdictName(verdict)}. Both are kept.`;
+  const remark = status !== "vetoed" && (note || flaggedOnly);
+  return [
+    veto && callout("stop", "A guard vetoed the change.", veto),
+    ruledBy
+      ? callout("ready", `${ruledBy} ruled: ${verdictName(verdict)}.`, note)
+      : remark && callout(tone, lead, remark),
+  ];
+}
+
+export function reasons({ ballots, dissent, options }) {
+  const byJuror = Map.groupBy(ballots, (ballot) => ballot.juror);
+  const names = [...byJuror.keys()];
+  const opinion = ([juror, cast]) => {
+    const last = cast.at(-1);
+    const changed = cast.some((ballot) => ballot.verdict && last.verdict && ballot.verdict !== last.verdict);
+    return h(
+      "li.opinion.turn",
+      { class: dissent.includes(juror) && "dissenting" },
+      medallion(juror, names),
+      h(
+        "header",
+        h("strong", juror),
+        ballotMark(last, options),
+        dissent.includes(juror) && h("span.tag", { "data-tone": "doubt" }, "Dissents"),
+        changed && h("span.tag", { "data-tone": "ready" }, "Changed its vote"),
+      ),
+      h("p.quoted", withCitations(last.reason)),
+      cast.slice(0, -1).filter((ballot) => !repeats(ballot, last)).map((ballot) => earlier(ballot, options)),
+    );
+  };
+  return (
+    ballots.length > 0 &&
+    h("section.reasons.card", h("header", h("h2", "Reasons")), h("ul", [...byJuror].map(opinion)))
+  );
+}
+
+function repeats(ballot, last) {
+  return ballot.verdict === last.verdict && ballot.reason === last.reason;
+}
+
+function earlier(ballot, options) {
+  const lead = `Round ${ballot.round} `;
+  return h("p.earlier.fine", lead, ballotMark(ballot, options), " ", withCitations(ballot.reason));
+}

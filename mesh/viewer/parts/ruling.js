@@ -1,0 +1,64 @@
+// The form on which a person rules. A digit picks a verdict and Enter records it.
+
+import { path, post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { recall, remember } from "../core/storage.js";
+import { verdictName } from "../core/words.js";
+import { effectOf } from "./changes.js";
+import { choice, field, form, group, input } from "./forms.js";
+import { notify } from "./states.js";
+
+/** `ruled` is given the decision as it then stands. */
+export function rulingForm(visit, decision, ruled) {
+  async function submit(data) {
+    const name = data.get("name")?.trim();
+    const ruling = { verdict: data.get("verdict"), note: data.get("note"), apply: data.has("apply"), name };
+    const result = await post(path`decisions/${decision.id}/ruling`, ruling);
+    if (name) remember("name", name);
+    remember("hold-rulings", ruling.apply ? null : "yes");
+    notify([
+      `Ruled ${verdictName(result.verdict).toLowerCase()}; the decision is now ${result.status}. `,
+      h("a", { href: `#/decisions/${result.id}` }, "See it"),
+    ]);
+    visit.recount();
+    await ruled(result);
+  }
+  const option = ({ verdict, change }, index) =>
+    choice(
+      { type: "radio", name: "verdict", value: verdict, required: true },
+      [verdictName(verdict), index < 9 && h("kbd", { "aria-hidden": true }, index + 1)],
+      change ? effectOf(change).sentence : "Changes nothing",
+    );
+  const nameField = input("name", { required: true, value: recall("name") ?? "", autocomplete: "name" });
+  return h(
+    "section.ruling.card",
+    { "data-key": `ruling on ${decision.id} at ${decision.updatedAt}` },
+    h("header", h("h2", "Your ruling"), h("p.fine", "It is signed, and binds every later jury.")),
+    form(
+      submit,
+      group(h("span.unseen", "Verdict"), h("div.choices", decision.choices.map(option))),
+      h("div.fields", field("Why, for the record", input("note")), !visit.me.name && field("Your name", nameField)),
+      h(
+        "div.actions",
+        h("button.button.primary", "Record the ruling"),
+        h("label.fine", input("apply", { type: "checkbox", checked: !recall("hold-rulings") }), " Write its change at once"),
+      ),
+    ),
+  );
+}
+
+/** Calls `keys[key]`, and picks a verdict for a digit, except while the reader is typing. */
+export function listenForKeys(visit, keys = {}) {
+  function onkeydown(event) {
+    const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog")) return;
+    const verdict = /^[1-9]$/.test(event.key) && document.getElementsByName("verdict")[event.key - 1];
+    if (verdict) {
+      verdict.checked = true;
+      verdict.focus();
+    } else if (Object.hasOwn(keys, event.key)) keys[event.key]();
+    else return;
+    event.preventDefault();
+  }
+  document.addEventListener("keydown", onkeydown, { signal: visit.signal });
+}
