@@ -44,16 +44,21 @@ async def delegate(
                 raise MeshError(f"{name} did not answer. {error}") from None
             stopped = str(error)
             break
-        wanted = reply.tool_requests[:_CALLS_A_ROUND]
+        # Nine letters and digits is the one form of id that every provider takes.
+        numbered = enumerate(reply.tool_requests[:_CALLS_A_ROUND], len(used))
+        wanted = {f"call{number:05}": each for number, each in numbered}
         if not wanted:
             text, stopped = reply.text, "Its reply was cut off." if reply.cut_off else ""
             break
-        calls = [_echoed(each) for each in wanted]
+        calls = [
+            {"id": id_, "type": "function", "function": each._asdict()}
+            for id_, each in wanted.items()
+        ]
         messages.append({"role": "assistant", "content": reply.text or None, "tool_calls": calls})
-        for each in wanted:
+        for id_, each in wanted.items():
             result, refused = await _use(request, offered, each)
             used.append({"tool": each.name, "refused": refused})
-            messages.append({"role": "tool", "tool_call_id": each.id, "content": _cut(result)})
+            messages.append({"role": "tool", "tool_call_id": id_, "content": _cut(result)})
     return {
         "agent": name,
         "reply": text,
@@ -81,11 +86,6 @@ async def _use(
 def _declared(operation: Operation) -> Json:
     function = {"name": operation.tool, "description": operation.description}
     return {"type": "function", "function": function | {"parameters": input_schema(operation)}}
-
-
-def _echoed(wanted: ToolRequest) -> Json:
-    function = {"name": wanted.name, "arguments": wanted.arguments}
-    return {"id": wanted.id, "type": "function", "function": function}
 
 
 def _cut(result: Json) -> str:
