@@ -42,6 +42,6 @@ $(UV):
 	@touch $@
 
 $(INSTALLED): $(UV) requirements.lock pyproject.toml
-	$(BIN)/uv pip install --python $(BIN)/python --requirement requirements.lock
+	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --requirement requirements.lock
 	$(BIN)/uv pip install --python $(BIN)/python --no-deps --editable .
 	@touch $@
