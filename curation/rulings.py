@@ -4,11 +4,12 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 from sqlalchemy import or_, select
 
 from curation.case import Case
-from curation.changes import Change, Retire
+from curation.changes import Add, Change, Retire
 from curation.curator import Curator
 from curation.decisions import WAITING, Decision, Ruled, Status, amend
 from curation.history import History
@@ -16,6 +17,7 @@ from curation.kinds import KINDS
 from curation.lineage import wording
 from curation.plan import memory_lease
 from meetings.catalogue import about_memory
+from meetings.chain import utcnow
 from meetings.leases import lease
 from meetings.ledger import MEETINGS, Ledger
 from meetings.tables import DecisionRow, table
@@ -123,6 +125,8 @@ def _ruling(decision: Decision, verdict: str, note: str) -> Ruled:
     if decision.status == "applied":
         raise Refusal("undo-first", f"{decision.id} is written to the memory; undo it first")
     change = change_for(case, verdict)
+    if isinstance(change, Add) and change.statement.time is None:
+        change = change.model_copy(update={"statement": replace(change.statement, time=utcnow())})
     status: Status = "carried" if change else "flagged" if verdict in case.flags else "kept"
     return Ruled(
         motion_id=decision.motion_id, status=status, verdict=verdict, note=note, change=change

@@ -38,8 +38,6 @@ def review(
     from mesh.cli.bench import Bench, print_queue, print_ruling
     from mesh.problems import checked
 
-    at_keyboard = sys.stdin.isatty() and out.is_terminal and not as_json
-
     async def work(runtime: "Runtime") -> None:
         judge = checked(Judge, name=person() if name is None else name, note=note)
         if verdict is not None:
@@ -52,7 +50,7 @@ def review(
             waiting = [await runtime.curator.decision(decision)]
         else:
             waiting = await review_queue(runtime.ledger, where)
-        if at_keyboard and waiting:
+        if waiting and _at_keyboard() and not as_json:
             return await Bench(runtime.curator, judge, out, apply=apply).hear(waiting)
         entries: list[Json] = [docket_entry(each) for each in waiting]
         if as_json:
@@ -60,3 +58,7 @@ def review(
         return print_queue(out, entries)
 
     run(work, config, as_json)
+
+
+def _at_keyboard() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,0 +1,213 @@
+import asyncio
+import json
+
+import pytest
+
+from curation.plan import memory_lease
+from curation.rulings import Judge, review_queue, rule
+from meetings.leases import Busy, lease
+from mesh.access.callers import Caller
+from mesh.audit.checking import check_ledger
+from protocols.errors import BadInput, MeshError, Refusal
+from tests.audit_kit import (
+    CLAY,
+    LONG,
+    OTHER_PORT,
+    PORT,
+    SHORT,
+    WET_CLAY,
+    ask,
+    divided_jury,
+    divided_meeting,
+    mesh,
+    mesh_json,
+    studio,
+)
+from tests.curation_kit import by_words, curate, jury, notes_in, write_memory
+
+NOOR = Judge(name="Noor", note="I checked.")
+OTHERS = ("Di", "Ed", "Flo")
+
+
+@pytest.fixture
+async def memory(runtime, tmp_path):
+    """Whatever a test does with it, every record must verify afterwards."""
+    yield studio(tmp_path)
+    findings = await check_ledger(runtime.ledger, lambda: runtime.clerk.notary.public_key)
+    assert [each.problem for each in findings if not each.valid] == []
+
+
+async def waiting(runtime):
+    return [each.case.statements[0].subject for each in await review_queue(runtime.ledger)]
+
+
+async def test_a_ruling_overrides_a_guard_under_the_persons_name(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    assert sorted(await waiting(runtime)) == ["Clay", "Till"]
+    ruled = await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR, apply=True)
+    assert (ruled.status, ruled.ruled_by, len(notes_in(memory)["Till"])) == ("applied", "Noor", 1)
+    assert await waiting(runtime) == ["Clay"]
+    (entry,) = (await ask(runtime, "mesh_get_record", meetingId="latest"))["rulings"]
+    assert (entry["actor"], entry["verdict"], entry["note"]) == ("Noor", "duplicate", "I checked.")
+
+
+async def test_an_unwritten_ruling_over_a_veto_is_written_by_any_later_jury(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR)
+    assert notes_in(memory)["Till"] == [PORT, OTHER_PORT]
+    later = jury("distinct", names=OTHERS)
+    held = await curate(runtime, memory, later)
+    (till,) = [each for each in held.decisions if each.case.statements[0].subject == "Till"]
+    assert (till.status, till.ballots, len(notes_in(memory)["Till"])) == ("applied", (), 1)
+
+
+async def test_a_ruling_to_keep_binds_a_jury_that_would_merge(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory, apply=False)
+    for subject in ("Kiln", "Clay"):
+        await rule(runtime.curator, decided[subject].id, "distinct", NOOR)
+    await curate(runtime, memory, jury(by_words, names=OTHERS))
+    await runtime.curator.apply(decided["Kiln"].meeting_id)
+    assert (notes_in(memory)["Kiln"], notes_in(memory)["Clay"]) == ([SHORT, LONG], [CLAY, WET_CLAY])
+
+
+async def test_a_change_of_mind_stops_a_dry_run_that_followed_the_first_ruling(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR)
+    dry, _ = await divided_meeting(runtime, memory, apply=False)
+    await rule(runtime.curator, decided["Till"].id, "distinct", NOOR)
+    assert [each.status for each in await runtime.curator.apply(dry.id)] == ["stale"]
+    assert notes_in(memory)["Till"] == [PORT, OTHER_PORT]
+
+
+async def test_touching_an_older_ruling_does_not_bring_it_back_over_an_undo(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR)
+    second, _ = await divided_meeting(runtime, memory)
+    await runtime.curator.undo(second.id, "Noor")
+    assert (await runtime.curator.apply(decided["Till"].id))[0].status == "stale"
+    third, _ = await divided_meeting(runtime, memory)
+    assert (third.decisions, notes_in(memory)["Till"]) == ([], [PORT, OTHER_PORT])
+
+
+async def test_a_ruling_does_not_carry_a_guard_past_statements_the_person_never_saw(
+    runtime, memory
+):
+    def visits(*days):
+        notes = [{"content": "The roof leaked today.", "timestamp": f"2025-03-{d}"} for d in days]
+        write_memory(memory, Roof=notes)
+
+    visits("01", "02")
+    (vetoed,) = (await curate(runtime, memory)).decisions
+    await rule(runtime.curator, vetoed.id, "duplicate", NOOR, apply=True)
+    visits("01", "20")
+    assert (await curate(runtime, memory)).statuses == ["vetoed"]
+    assert (len(notes_in(memory)["Roof"]), await waiting(runtime)) == (2, ["Roof"])
+
+
+async def test_what_was_undone_can_be_ruled_back(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    kiln = decided["Kiln"]
+    with pytest.raises(Refusal, match="undo it first"):
+        await rule(runtime.curator, kiln.id, "distinct", NOOR)
+    await runtime.curator.undo(kiln.id)
+    # Of two duplicates, the one goes whose loss the guards allow.
+    await rule(runtime.curator, kiln.id, "duplicate", NOOR, apply=True)
+    assert notes_in(memory)["Kiln"] == [LONG]
+
+
+async def test_what_was_undone_in_neo4j_can_be_ruled_back(runtime, memory, neo4j, monkeypatch):
+    for name, value in neo4j.env.items():
+        monkeypatch.setenv(name, value)
+    run = neo4j.driver.execute_query
+    run("CREATE (:Memory {name: 'Kiln', type: 'thing', observations: $o})", o=[SHORT, LONG])
+    (kiln,) = (await curate(runtime, neo4j.uri)).decisions
+    await runtime.curator.undo(kiln.id)
+    await rule(runtime.curator, kiln.id, kiln.verdict, NOOR, apply=True)
+    assert run("MATCH (m:Memory) RETURN m.observations").records[0][0] == [LONG]
+    await runtime.curator.undo(kiln.id)
+    assert run("MATCH (m:Memory) RETURN m.observations").records[0][0] == [SHORT, LONG]
+
+
+async def test_a_ruling_is_kept_when_its_memory_cannot_be_written(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    async with lease(runtime.ledger, memory_lease(decided["Till"].memory)):
+        with pytest.raises(Busy, match="The ruling is recorded"):
+            await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR, apply=True)
+    memory.unlink()
+    await rule(runtime.curator, decided["Clay"].id, "contradiction", NOOR)
+    assert await waiting(runtime) == []
+
+
+async def test_of_two_rulings_at_once_the_record_and_the_memory_agree(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    till = decided["Till"].id
+    rulings = [rule(runtime.curator, till, v, NOOR, apply=True) for v in ("duplicate", "distinct")]
+    for result in await asyncio.gather(*rulings, return_exceptions=True):
+        assert not isinstance(result, Exception) or isinstance(result, MeshError)
+    status = (await runtime.curator.decision(till)).status
+    assert (status, len(notes_in(memory)["Till"])) in {("applied", 1), ("kept", 2)}
+
+
+async def test_the_queue_is_ranked_over_memories_and_asks_each_question_once(runtime, memory):
+    other = write_memory(memory.with_name("other.jsonl"), Shed=["Rain fell today."] * 2)
+    await divided_meeting(runtime, memory)
+    await curate(runtime, memory, divided_jury(names=OTHERS))
+    await curate(runtime, other)
+    queue = await waiting(runtime)
+    assert (queue[0], sorted(queue[1:])) == ("Shed", ["Clay", "Till"])
+    assert (await ask(runtime, "mesh_review_queue", memory="other.jsonl"))["total"] == 1
+
+
+async def test_a_question_on_a_retired_statement_leaves_the_queue(runtime, memory):
+    write_memory(memory, Clay=[CLAY, WET_CLAY, "The clay is kept in bins by the door."])
+    await divided_meeting(runtime, memory)
+    about_clay = [
+        each
+        for each in await review_queue(runtime.ledger)
+        if CLAY in (statement.text for statement in each.case.statements)
+    ]
+    assert len(about_clay) == 2
+    await rule(runtime.curator, about_clay[0].id, "duplicate", NOOR, apply=True)
+    assert about_clay[1].id not in [each.id for each in await review_queue(runtime.ledger)]
+
+
+async def test_over_the_network_only_an_admin_rules_and_only_as_themselves(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    ruling = {"decisionId": decided["Clay"].id, "verdict": "distinct"}
+    for tool, arguments in (
+        ("mesh_rule", ruling),
+        ("mesh_apply", {"target": "latest"}),
+        ("mesh_undo", {"target": "latest"}),
+    ):
+        with pytest.raises(Refusal, match="admin role"):
+            await ask(runtime, tool, Caller("juror", "Ada"), **arguments)
+    with pytest.raises(Refusal, match="another's name"):
+        await ask(runtime, "mesh_rule", Caller("admin", "Ivo"), **ruling, name="Noor")
+    with pytest.raises(BadInput, match="verdict: 'maybe' is not one of"):
+        await ask(runtime, "mesh_rule", **ruling | {"verdict": "maybe"})
+    assert (await ask(runtime, "mesh_rule", Caller("admin", "Ivo"), **ruling))["ruledBy"] == "Ivo"
+
+
+async def test_review_from_a_script(runtime, memory):
+    _, decided = await divided_meeting(runtime, memory)
+    assert decided["Clay"].id in (await mesh("review")).stdout
+    queue = await mesh_json("review")
+    assert sorted(each["status"] for each in queue["decisions"]) == ["hung", "vetoed"]
+    flags = ("--verdict", "duplicate", "--apply", "--name", "Noor")
+    ruled = await mesh_json("review", decided["Clay"].id, *flags)
+    assert (ruled["ruledBy"], notes_in(memory)["Clay"]) == ("Noor", [WET_CLAY])
+    assert "DECISION" in (await mesh_json("review", "--verdict", "distinct", status=2))["error"]
+
+
+async def test_review_by_single_keys(runtime, memory, monkeypatch):
+    await divided_meeting(runtime, memory)
+    first, second = await review_queue(runtime.ledger)
+    # Rule `distinct`, go back and think better of it, press a key that means nothing, skip, write.
+    keys = iter("7p1?sy")
+    monkeypatch.setattr("typer.getchar", lambda: next(keys))
+    monkeypatch.setattr("mesh.cli.review._at_keyboard", lambda: True)
+    assert "1 ruled on, 1 left" in (await mesh("review")).stdout
+    statuses = [(await runtime.curator.decision(each.id)).status for each in (first, second)]
+    assert statuses == ["applied", second.status]
+    record = json.loads((await mesh("audit", "export", "latest")).stdout)["summary"]
+    assert [each["verdict"] for each in record["rulings"]] == ["distinct", "duplicate"]
