@@ -21,6 +21,7 @@ from protocols.errors import MeshError, Unavailable
 LEASE_SECONDS = 30.0
 
 _LEASES = table(LeaseRow)
+_RETRY_SECONDS = 0.5
 
 
 class Busy(MeshError):
@@ -60,9 +61,7 @@ async def lease(ledger: Ledger, name: str, seconds: float = LEASE_SECONDS) -> As
         raise Busy(f"The lease on {name} ran out, or another process has taken over.") from None
     finally:
         renewer.cancel()
-        _held.discard(holder)
-        with suppress(Unavailable):
-            await ledger.execute(delete(_LEASES).where(*ours))
+        await _release(ledger, holder)
 
 
 async def is_held(ledger: Ledger, name: str) -> bool:
@@ -77,6 +76,7 @@ async def held(ledger: Ledger) -> set[str]:
 
 # This process's own holders. A row of ours that is not here outlived a failed release.
 _held: set[str] = set()
+_releasing: set[asyncio.Task[None]] = set()
 
 
 async def _acquire(ledger: Ledger, name: str, holder: str, seconds: float) -> None:
@@ -103,9 +103,29 @@ async def _acquire(ledger: Ledger, name: str, holder: str, seconds: float) -> No
                 won = True
     finally:
         if not won:
-            _held.discard(holder)
+            await _release(ledger, holder)  # A write that failed may yet have been committed.
     if not won:
         raise Busy(f"The {name} has just been taken by another process. Try again later.")
+
+
+async def _release(ledger: Ledger, holder: str) -> None:
+    """If the ledger is away, keep trying: to its neighbours, a live process's row never expires."""
+    _held.discard(holder)
+    release = delete(_LEASES).where(_LEASES.c.holder == holder)
+
+    async def retry() -> None:
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS)
+            with suppress(Unavailable):
+                with suppress(RuntimeError):  # The ledger has been closed.
+                    await ledger.execute(release)
+                return
+
+    try:
+        await ledger.execute(release)
+    except Unavailable:
+        _releasing.add(task := asyncio.create_task(retry()))
+        task.add_done_callback(_releasing.discard)
 
 
 def _alive(row: LeaseRow) -> bool:

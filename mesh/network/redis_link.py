@@ -30,13 +30,14 @@ class RedisLink:
                 # One more try replaces a pooled connection that died with the last Redis.
                 retry=Retry(NoBackoff(), 1, (ConnectionError,)),
             )
-            self.client.connection_pool.make_connection()  # Rejects an unknown option.
+            pool = self.client.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # Rejects an unknown option.
         except (ValueError, TypeError, RedisError):
             raise BadInput(
                 "MESH_REDIS_URL must look like redis://:PASSWORD@HOST:6379/0, or start with "
                 "rediss:// or unix://. Percent-encode any / ? # or @ in the password."
             ) from None
-        self._options = self.client.connection_pool.connection_kwargs
+        self._options = pool.connection_kwargs
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     def channel(self, name: str) -> str:

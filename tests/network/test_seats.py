@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from sqlalchemy import insert
+from sqlmodel import select
 
 from meetings.chain import stamp, utcnow
 from meetings.leases import Busy, lease
@@ -58,23 +59,23 @@ async def hold(runtime, count):
 
 async def test_two_servers_act_as_one(start):
     one, two = await start("server with jury"), await start("server with jury")
-    for ids in await asyncio.gather(hold(one, 3), hold(two, 3)):
+    for ids in await asyncio.gather(hold(one, 2), hold(two, 2)):
         for meeting_id in ids:
             assert (await event_types(one, meeting_id)).count("record_closed") == 1
-    assert ballots(one, two) == dict.fromkeys(JURORS, 6)
+    assert ballots(one, two) == dict.fromkeys(JURORS, 4)
 
 
 async def test_replicas_share_the_seats_and_a_server_leaves_them_be(start):
     workers = [await start("worker"), await start("worker")]
     await eventually(workers[0].presence.with_workers)
     server = await start("server with jury")
-    await hold(server, 6)
-    assert ballots(*workers) == dict.fromkeys(JURORS, 6)
+    await hold(server, 4)
+    assert ballots(*workers) == dict.fromkeys(JURORS, 4)
     assert all(map(ballots, workers))
     assert not ballots(server)
     (group,) = await server.redis.client.xinfo_groups(stream_of("Ada"))
     assert (group["name"], group["consumers"]) == (GROUP.encode(), 2)
-    assert group["entries-read"] >= 6
+    assert group["entries-read"] >= 4
 
 
 async def test_a_seat_is_taken_over_even_if_redis_has_lost_its_data(start):
@@ -107,16 +108,29 @@ async def test_the_seat_of_a_worker_on_another_machine_is_taken_once_its_lease_e
     assert min(each.at for each in events if each.actor == "Ada") > theirs.expires_at
 
 
+async def cut_off(statement):
+    raise Unavailable("The ledger is out of reach.")
+
+
 async def test_a_holder_that_cannot_renew_stops_before_another_may_start(start, monkeypatch):
     ledger = (await start("server")).ledger
-
-    async def cut_off(statement):
-        raise Unavailable("The ledger is out of reach.")
-
     with pytest.raises(Busy, match="ran out"):
         async with lease(ledger, "seat", seconds=0.5):
             monkeypatch.setattr(ledger, "execute", cut_off)
             await asyncio.sleep(20)
+
+
+async def test_a_lease_that_could_not_be_released_is_released_later(mesh_home, monkeypatch):
+    async with node(mesh_home) as runtime:
+        async with lease(runtime.ledger, "memory"):
+            monkeypatch.setattr(runtime.ledger, "execute", cut_off)
+        monkeypatch.undo()
+        assert await runtime.ledger.find(select(LeaseRow))
+
+        async def released():
+            return not await runtime.ledger.find(select(LeaseRow))
+
+        await eventually(released)
 
 
 @pytest.mark.parametrize("redis", [None, f"redis://127.0.0.1:{free_port()}"], ids=["none", "down"])

@@ -1,0 +1,126 @@
+"""The outside writer: another program that keeps adding to a memory while the jury curates it."""
+
+import fcntl
+import json
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager
+
+from neo4j.exceptions import DriverError, Neo4jError
+
+from tests.faults.processes import wait_for
+
+COPY = "Keeps bees."
+BRIEF, FULL = "Plays the cello.", "Plays the cello in a quartet."
+WORDS = "anvil basil comet dune ember fjord gecko harp iris jade kelp lathe moss nickel otter"
+
+
+@contextmanager
+def window(path):
+    """A file's owner takes no lock, so a write during our final swap can be lost, as documented.
+    This lock, which only the harness knows, keeps the writer out of that swap and nothing else."""
+    with path.with_name(f"{path.name}.window").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+class Writer:
+    """`written` counts each (subject, text) that the memory acknowledged."""
+
+    def __init__(self, seed):
+        self.written = Counter()
+        self._random = random.Random(seed)
+        self._lock = threading.Lock()
+        self._subjects = 0
+
+    def add_subject(self):
+        """Work for a jury: three copies, which one decision retires two of, and a covered pair."""
+        with self._lock:
+            self._subjects += 1
+            self._write([COPY, BRIEF, COPY, FULL, COPY])
+
+    def add_statement(self):
+        """To the subject that is being curated: a new fact, or once, the text being retired."""
+        with self._lock:
+            again = self.written[self._subject, COPY] == 3 and self._random.random() < 0.2
+            fact = " ".join(self._random.sample(WORDS.split(), 2))
+            if again or not self.written[self._subject, fact]:
+                self._write([COPY if again else fact])
+
+    @property
+    def _subject(self):
+        return f"Person {self._subjects}"
+
+    def _write(self, texts):
+        self.append(self._subject, texts)
+        self.written.update((self._subject, text) for text in texts)
+
+
+class FileWriter(Writer):
+    """Rewrites the whole file in place, as the reference memory server does."""
+
+    def __init__(self, seed, path):
+        super().__init__(seed)
+        self.source = self.path = path
+        path.touch()
+
+    def append(self, subject, texts):
+        with window(self.path):
+            entities = self._read()
+            entities.setdefault(subject, []).extend(texts)
+            lines = (
+                {"type": "entity", "name": name, "entityType": "person", "observations": notes}
+                for name, notes in entities.items()
+            )
+            self.path.write_text("\n".join(map(json.dumps, lines)))
+
+    def contents(self):
+        return Counter((name, text) for name, notes in self._read().items() for text in notes)
+
+    def stamps(self):
+        return None
+
+    def _read(self):
+        records = map(json.loads, self.path.read_text().splitlines())
+        return {record["name"]: record["observations"] for record in records}
+
+
+class GraphWriter(Writer):
+    """Numbers its writes, so that it can repeat one whose answer was lost with Neo4j."""
+
+    APPEND = """
+        MERGE (n:Memory:person {name: $subject})
+        ON CREATE SET n.type = 'person', n.observations = [], n.write = -1
+        SET n.write = n.write + 0
+        WITH n WHERE n.write < $write
+        SET n.observations = n.observations + $texts, n.write = $write
+    """
+
+    def __init__(self, seed, graph):
+        super().__init__(seed)
+        self.source = graph.uri
+        self._driver = graph.driver
+
+    def append(self, subject, texts):
+        self._run(self.APPEND, subject=subject, texts=texts, write=self.written.total())
+
+    def contents(self):
+        rows = self._run("MATCH (n:Memory) UNWIND n.observations AS text RETURN n.name, text")
+        return Counter(map(tuple, rows))
+
+    def stamps(self):
+        return sorted(
+            map(tuple, self._run("MATCH (d:CurationDecision) RETURN d.decisionId, d.status"))
+        )
+
+    def _run(self, query, **parameters):
+        def attempt():
+            try:
+                with self._driver.session() as session:
+                    return [session.run(query, parameters).values()]
+            except (DriverError, Neo4jError):
+                time.sleep(0.5)
+
+        return wait_for("An answer from Neo4j", attempt, 600)[0]
