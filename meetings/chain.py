@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +14,9 @@ GENESIS = "0" * 64
 
 _EXACT = 2**53
 """Up to here, a double holds every integer."""
+
+_RESPELT = re.compile(r"\.0[,\]}]|[:,\[]-?\d{16}")
+"""Finds every number that `by_value` would write another way."""
 
 _encoder = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 
@@ -96,4 +100,7 @@ def by_value(value: object) -> object:
 
 
 def _digest(*fields: object) -> str:
-    return hashlib.sha256(canonical(by_value(fields)).encode()).hexdigest()
+    text = canonical(fields)
+    if _RESPELT.search(text):
+        text = canonical(by_value(fields))
+    return hashlib.sha256(text.encode()).hexdigest()

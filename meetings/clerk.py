@@ -13,7 +13,7 @@ from sqlmodel import col, select
 from meetings.bus import Bus
 from meetings.chain import GENESIS, Event, stamp, utcnow
 from meetings.ledger import MEETINGS, SEALED, Conflict, Entry, Ledger
-from meetings.mirror import Mirror, Mirrors
+from meetings.mirror import Condition, Mirror, Mirrors
 from meetings.notary import Notary
 from meetings.tables import SealRow, table
 from protocols import events as e
@@ -142,8 +142,14 @@ class Clerk:
 
     async def wait(self, meeting_id: str, after: int, seconds: float | None = None) -> MeetingState:
         """The state once it is past event `after`, or as it stands when the time is up."""
+        return await self.until(meeting_id, lambda state: state.seq > after, seconds)
+
+    async def until(
+        self, meeting_id: str, holds: Condition, seconds: float | None = None
+    ) -> MeetingState:
+        """The state after the condition has held. It is tried at each commit, so keep it cheap."""
         mirror = await self._mirrors.get(meeting_id)
-        await self._mirrors.wait(mirror, after, seconds)
+        await self._mirrors.wait(mirror, holds, seconds)
         return mirror.state
 
     async def events(self, meeting_id: str, after: int = 0, limit: int = 500) -> list[Event]:

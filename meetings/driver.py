@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import datetime
 
 from sqlalchemy import update
 from sqlmodel import col, select
@@ -47,24 +48,34 @@ async def drive(
                 await clerk.submit(meeting_id, None, Resume())
         if begin:
             await begin(meeting_id)
-        state = await clerk.state(meeting_id, fresh=False)
-        while not state.outcome:
-            now = clerk.clock()
-            due = state.deadline() if state.docket_closed or not lodge else state.starts_at
-            assert due is not None
-            if now < due:
-                state = await clerk.wait(meeting_id, state.seq, (due - now).total_seconds())
-                continue
-            if lodge and not state.docket_closed:
-                await lodge(meeting_id)
-            await clerk.submit(meeting_id, None)
-            state = await clerk.state(meeting_id, fresh=False)
+        await _keep_time(clerk, meeting_id, lodge)
         if await unclosed(clerk.ledger, meeting_id):
             if close:
                 await close(meeting_id)
             closed = update(MEETINGS).where(MEETINGS.c.id == meeting_id).values(closed=True)
             await clerk.extend(meeting_id, None, RecordClosed(), writes=[closed])
         return await clerk.state(meeting_id, fresh=False)
+
+
+async def _keep_time(clerk: Clerk, meeting_id: str, lodge: Action | None) -> None:
+    def next_due(state: MeetingState) -> datetime | None:
+        if lodge and not (state.docket_closed or state.outcome):
+            return state.starts_at
+        return state.deadline()
+
+    def sooner(state: MeetingState) -> bool:
+        moved = next_due(state)
+        return moved is None or due is None or moved < due
+
+    state = await clerk.state(meeting_id, fresh=False)
+    while due := next_due(state):
+        if (seconds := (due - clerk.clock()).total_seconds()) > 0:
+            state = await clerk.until(meeting_id, sooner, seconds)
+            continue
+        if lodge and not state.docket_closed:
+            await lodge(meeting_id)
+        await clerk.submit(meeting_id, None)
+        state = await clerk.state(meeting_id, fresh=False)
 
 
 async def unclosed(ledger: Ledger, meeting_id: str | None = None) -> list[MeetingRow]:

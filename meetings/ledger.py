@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, Select, exc, func, insert, select
+from sqlalchemy import Connection, Executable, Row, Select, exc, func, select
 from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
 from meetings.chain import Event, canonical
 from meetings.database import open_engine, reachable
 from meetings.tables import EventRow, MeetingRow, SealedRow, table
-from protocols.errors import BadInput, NotFound
+from protocols.errors import BadInput, NotFound, Unavailable
 from protocols.minutes import Envelope
 from protocols.motions import SealedBallot
 
@@ -25,7 +25,6 @@ EVENTS = table(EventRow)
 MEETINGS = table(MeetingRow)
 SEALED = table(SealedRow)
 
-_INSERT_EVENTS = insert(EVENTS)
 _EVENT_COLUMNS = [column for column in EVENTS.c if column.name != "key"]
 
 
@@ -49,6 +48,9 @@ class Ledger:
         # Pools of its own, so that slow models and memories never hold up the record.
         self._readers = ThreadPoolExecutor(4, "ledger-read")
         self._writer = ThreadPoolExecutor(1, "ledger-write")
+        # Appending is the hot path, so it skips SQLAlchemy's work on each row's parameters.
+        mark = "?" if self.engine.dialect.name == "sqlite" else "%s"
+        self._insert = f"INSERT INTO events VALUES ({', '.join([mark] * len(EVENTS.c))})"
         self._queue: list[tuple[Entry, asyncio.Future[None]]] = []
         self._flusher: asyncio.Task[None] | None = None
 
@@ -109,11 +111,15 @@ class Ledger:
             with reachable(self.engine), self.engine.begin() as connection:
                 # One order for every writer, so that two groups cannot deadlock in Postgres.
                 ordered = sorted(entries, key=lambda entry: entry.events[0].meeting_id)
-                connection.execute(_INSERT_EVENTS, [row for e in ordered for row in _rows(e)])
+                rows = [row for entry in ordered for row in _rows(entry)]
+                connection.exec_driver_sql(self._insert, rows)
                 for entry in ordered:
                     for write in entry.writes:
                         connection.execute(write)
         except Exception as error:
+            if isinstance(error, Unavailable):
+                # It may have been committed, and then trying again would pass for a conflict.
+                return [error] * len(entries)
             if len(entries) > 1:
                 return [self._commit([entry])[0] for entry in entries]
             return [Conflict() if isinstance(error, exc.IntegrityError) else error]
@@ -163,19 +169,10 @@ class Ledger:
         return str(found[0].id)
 
 
-def _rows(entry: Entry) -> Iterable[dict[str, object]]:
-    for event in entry.events:
-        yield {
-            "meeting_id": event.meeting_id,
-            "seq": event.seq,
-            "type": event.type,
-            "at": event.at,
-            "actor": event.actor,
-            "data": canonical(event.data),
-            "prev": event.prev,
-            "hash": event.hash,
-            "key": entry.keys.get(event.seq),
-        }
+def _rows(entry: Entry) -> Iterable[tuple[object, ...]]:
+    for e in entry.events:
+        data, key = canonical(e.data), entry.keys.get(e.seq)
+        yield e.meeting_id, e.seq, e.type, e.at, e.actor, data, e.prev, e.hash, key
 
 
 def _event(row: AnyRow) -> Event:

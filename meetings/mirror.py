@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections import OrderedDict, deque
-from collections.abc import AsyncGenerator, Sequence
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 from weakref import WeakValueDictionary
@@ -19,8 +19,10 @@ from protocols.state import MeetingState
 log = logging.getLogger(__name__)
 
 _RECENT_EVENTS = 128
-_IDLE_MEETINGS = 32
+_IDLE_MEETINGS = 128
 _PAGE = 500
+
+Condition = Callable[[MeetingState], object]
 
 
 class Mirror:
@@ -30,7 +32,7 @@ class Mirror:
         self.meeting_id = meeting_id
         self.lock = asyncio.Lock()
         self.recent: deque[Event] = deque(maxlen=_RECENT_EVENTS)
-        self.waiters: set[asyncio.Future[None]] = set()
+        self.waiters: dict[asyncio.Future[None], Condition] = {}
         self._state: MeetingState | None = None
 
     @property
@@ -46,8 +48,9 @@ class Mirror:
     def adopt(self, state: MeetingState, events: Sequence[Event]) -> None:
         self._state = state
         self.recent.extend(events)
-        for waiter in self.waiters:
-            _wake(waiter)
+        for waiter, holds in self.waiters.items():
+            if holds(state):
+                _wake(waiter)
 
     def absorb(self, events: Sequence[Event]) -> None:
         """Fold events read from the ledger, checking their chain."""
@@ -81,7 +84,8 @@ class Mirrors:
         self._ledger = ledger
         self._bus = bus
         self._in_use: WeakValueDictionary[str, Mirror] = WeakValueDictionary()
-        self._idle: OrderedDict[str, Mirror] = OrderedDict()
+        # Keeps a meeting that nobody follows from being read again for each call.
+        self._latest: deque[Mirror] = deque(maxlen=_IDLE_MEETINGS)
         self._news = asyncio.Event()
         self._poller: asyncio.Task[None] | None = None
         bus.listen(self._heard)
@@ -90,10 +94,7 @@ class Mirrors:
         mirror = self._in_use.get(meeting_id)
         if mirror is None:
             mirror = self._in_use[meeting_id] = Mirror(meeting_id)
-        self._idle[meeting_id] = mirror
-        self._idle.move_to_end(meeting_id)
-        if len(self._idle) > _IDLE_MEETINGS:
-            self._idle.popitem(last=False)
+            self._latest.append(mirror)
         return mirror
 
     async def get(self, meeting_id: str, *, fresh: bool = False) -> Mirror:
@@ -117,20 +118,20 @@ class Mirrors:
                 break
         return found
 
-    async def wait(self, mirror: Mirror, after: int, seconds: float | None = None) -> None:
-        """Return when the meeting has an event past `after`, or when the time is up."""
-        if mirror.seq > after:
+    async def wait(self, mirror: Mirror, holds: Condition, seconds: float | None = None) -> None:
+        """Return once the condition has held, or when the time is up."""
+        if holds(mirror.state):
             return
         if self._poller is None or self._poller.done():
             self._poller = asyncio.create_task(self._poll())
         loop = asyncio.get_running_loop()
         waiter = loop.create_future()
         timer = None if seconds is None else loop.call_later(seconds, _wake, waiter)
-        mirror.waiters.add(waiter)
+        mirror.waiters[waiter] = holds
         try:
             await waiter
         finally:
-            mirror.waiters.discard(waiter)
+            del mirror.waiters[waiter]
             if timer:
                 timer.cancel()
 
@@ -144,8 +145,12 @@ class Mirrors:
 
     async def follow(self, meeting_id: str, after: int) -> AsyncGenerator[Event]:
         mirror = await self.get(meeting_id, fresh=True)
+
+        def has_news(state: MeetingState) -> bool:
+            return state.seq > after
+
         while True:
-            await self.wait(mirror, after)
+            await self.wait(mirror, has_news)
             for event in await self.events(mirror, after):
                 yield event
                 after = event.seq

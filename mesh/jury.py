@@ -86,7 +86,7 @@ def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile
 
 
 def build_juror(
-    settings: Settings, name: str, profile: JurorProfile, grounding: Grounding
+    settings: Settings, name: str, profile: JurorProfile, grounding: Grounding | None
 ) -> Juror:
     if is_local(profile):
         return LocalJuror(name, _PANELLISTS[profile.model])

@@ -1,6 +1,6 @@
 """Where a meeting stands. It never holds a sealed ballot, so anyone may see all of it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from transitions import Machine
@@ -51,7 +51,7 @@ class Spend:
     usd: float = 0.0
 
 
-@dataclass(slots=True)
+@dataclass
 class MeetingState:
     """A fold of events. The fold replaces fields and never alters one in place, so a shallow
     copy is a full snapshot, and a state that has been handed out does not change."""
@@ -94,7 +94,9 @@ class MeetingState:
     ended_at: datetime | None = None
 
     def fork(self) -> "MeetingState":
-        return replace(self)
+        twin = object.__new__(MeetingState)  # A tenth of the cost of `dataclasses.replace`.
+        twin.__dict__ = self.__dict__.copy()
+        return twin
 
     @property
     def spec(self) -> MeetingSpec:
@@ -113,7 +115,7 @@ class MeetingState:
     def present(self) -> tuple[str, ...]:
         """The jurors who can still act."""
         names = self.joined if self.gathering else self.seats
-        return tuple(name for name in names if name not in self.left)
+        return tuple(name for name in names if name not in self.left) if self.left else tuple(names)
 
     @property
     def starts_at(self) -> datetime:

@@ -81,7 +81,7 @@ async def _try_juror(settings: "Settings", name: str, profile: "JurorProfile") -
     from curation.panel import missing_extra
     from mesh.jury import INSTALL_LOCAL, build_juror
 
-    juror = build_juror(settings, name, profile)
+    juror = build_juror(settings, name, profile, None)
     if isinstance(juror, LocalJuror):
         if missing_extra():
             raise MeshError(f"The local panel is not installed. Run {INSTALL_LOCAL}.")

@@ -6,7 +6,7 @@ from protocols.errors import BadInput
 from tests.cli_kit import mesh, mesh_json
 from tests.curation_kit import write_memory
 
-TEXT = """[jurors.Zoë]
+TEXT = """[jurors."Zoë"]
 model = "openai/gpt-4o-mini"
 
 [memories.notes]
