@@ -1,5 +1,6 @@
 """A juror that votes, argues and drafts through any chat model that litellm can reach."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,7 +65,7 @@ class ChatJuror:
         messages = self._messages("ballot.md", facts)
 
         def read(reply: str) -> tuple[str, str]:
-            return read_ballot(reply, motion.options, messages[-1]["content"])
+            return read_ballot(reply, motion.options, _material(facts))
 
         with _billed(scene) as bill:
             try:
@@ -198,6 +199,12 @@ class ChatJuror:
             *cited(str(facts["shown"])),
         }
         return mark_citations(text, known)[:MAX_TEXT]
+
+
+def _material(facts: Json) -> str:
+    """All that a prompt quotes from the memory and from tools."""
+    fetched = [each.to_json() for each in (*facts["evidence"], *facts["lookups"])]
+    return json.dumps([facts["shown"], fetched], ensure_ascii=False)
 
 
 def _question(scene: Scene, standing: Standing | None) -> Question:

@@ -32,6 +32,9 @@ def _quoted(value: object) -> str:
 
 class Prompts:
     def __init__(self, folders: Sequence[Path] = ()) -> None:
+        for folder in folders:
+            if not folder.is_dir():
+                raise BadInput(f"prompts: {folder} is not a folder.")
         self._folders = (*folders, SHIPPED)
         self._texts: dict[str, str | None] = {}
         self._templates = Environment(

@@ -10,9 +10,7 @@ from protocols.model import Json
 
 _LONGEST_REPLY = 100_000
 _TAGS = r"(?:think|thinking|thought|reasoning|scratchpad)"
-_THOUGHT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-# Some chat templates open the tag in the prompt, so that the reply only closes it.
-_THOUGHT_FROM_START = re.compile(rf"\A.*</{_TAGS}>", re.DOTALL | re.IGNORECASE)
+_THOUGHT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)|</{_TAGS}>", re.DOTALL | re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -21,15 +19,15 @@ class Unreadable(Exception):
     """Its message is public while ballots are sealed, so it never quotes the reply."""
 
 
-def read_ballot(reply: str, options: Sequence[str], prompt: str = "") -> tuple[str, str]:
-    """The verdict and the reason. A ballot that `prompt` quotes as data is not the juror's own."""
+def read_ballot(reply: str, options: Sequence[str], material: str = "") -> tuple[str, str]:
+    """The verdict and the reason. A ballot found in `material`, which is JSON, is only a quotation."""
     text = _without_thoughts(reply)
     if not text:
         raise Unreadable("The reply was empty.")
     ballots = [
         found
         for found, source in _objects(text)
-        if "verdict" in found and json.dumps(source, ensure_ascii=False)[1:-1] not in prompt
+        if "verdict" in found and json.dumps(source, ensure_ascii=False)[1:-1] not in material
     ]
     if not ballots:
         raise Unreadable("The reply held no complete JSON ballot.")
@@ -62,11 +60,16 @@ def printable(text: str) -> str:
 def _without_thoughts(reply: str) -> str:
     if len(reply) > _LONGEST_REPLY:
         raise Unreadable("The reply was too long.")
-    text = reply.strip()
-    # A bare object may well quote a thinking tag in its reason.
-    if any(source == text for _, source in _objects(text)):
-        return text
-    return _THOUGHT_FROM_START.sub("", _THOUGHT.sub("", text)).strip()
+    # A tag inside a JSON object is only quoted, so tags are looked for with the objects blanked.
+    blanked = reply
+    for _, source in _objects(reply):
+        blanked = blanked.replace(source, " " * len(source), 1)
+    kept, position = [], 0
+    for thought in _THOUGHT.finditer(blanked):
+        # Some chat templates open the tag in the prompt, so that the reply only closes it.
+        kept = [*kept, reply[position : thought.start()]] if thought[1] else []
+        position = thought.end()
+    return "".join([*kept, reply[position:]]).strip()
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> Json:

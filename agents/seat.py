@@ -56,8 +56,13 @@ class Seat:
     async def until(self, holds: Callable[[MeetingState], object]) -> MeetingState:
         """The first state seen in which the condition holds or the meeting is over."""
         state = await self.state()
-        while not (state.outcome or holds(state)):
-            state = await self.after(state.seq)
+
+        def met(state: MeetingState) -> object:
+            self._purse.see(state)  # What other processes spend counts at once.
+            return state.outcome or holds(state)
+
+        while not met(state):
+            state = await patiently(lambda: self._clerk.until(self._meeting_id, met))
         return state
 
     async def scene(self, topic: str | None = None) -> Scene:

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
-_START_SECONDS = 10
+_START_SECONDS = 60
 _MOST_PAGES = 100
 
 
@@ -58,7 +58,7 @@ class ToolServer:
         self._connected: asyncio.Future[Client | None] | None = None
 
     async def tools(self) -> list[Tool]:
-        """None, with a warning, if the server cannot be used."""
+        """No tools, with a warning, if the server cannot be used."""
         try:
             async with asyncio.timeout(_START_SECONDS):
                 return await self._list()

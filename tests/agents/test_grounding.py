@@ -28,8 +28,11 @@ from tests.provider_kit import FORMATS, Answer, Provider, agreeable, ballot
 
 SERVER = str(Path(__file__).with_name("tool_server.py"))
 DESK = f"[tools.desk]\ncommand = '{sys.executable}'\nargs = ['{SERVER}']\ntimeout = 2\n"
-PAIR = ["The nightly backup is stored on Atlas", "The nightly backup is stored on the NAS"]
-LINK = "Our only NAS was named Atlas by Ines"
+PAIR = [
+    "The nightly backup is stored on the basement server",
+    "The nightly backup is stored on the storage server",
+]
+LINK = "Ines put our only storage server in the basement"
 
 
 @pytest.fixture
@@ -64,16 +67,16 @@ def is_the_pair(request):
 
 
 def doubter(request):
-    """Cy merges the pair only on evidence that Atlas is the NAS, and looks for it if it can."""
+    """Cy merges the pair only on evidence that the two servers are one, and looks for it if it can."""
     if not is_the_pair(request):
         return ballot("distinct")
     proof = re.search(rf"\[(E\d+)\].*{LINK}", request.prompt)
     if request.options:
         if "seat Cy" in request.prompt and not proof:
-            return ballot("distinct", "Atlas may be another machine.")
+            return ballot("distinct", "They may be two machines.")
         return ballot("duplicate", f"One machine [{proof[1]}]." if proof else "One machine.")
     if "seat Cy" in request.prompt and not proof and "search_memory" in request.tools:
-        return Answer(tool_calls=[("search_memory", {"query": "Is Atlas the NAS?"})])
+        return Answer(tool_calls=[("search_memory", {"query": "Where is the storage server?"})])
     return f"See [{proof[1]}], and [E7]." if proof else "They read alike to me."
 
 
@@ -108,7 +111,9 @@ async def test_a_split_is_settled_by_a_neighbour_that_a_juror_fetches(sitting, t
 
 
 async def test_without_that_neighbour_the_split_stands(sitting, tmp_path):
-    memory = write_memory(tmp_path / "memory.jsonl", Backups=PAIR, Hardware=["The NAS is grey"])
+    memory = write_memory(
+        tmp_path / "memory.jsonl", Backups=PAIR, Hardware=["The storage server is grey"]
+    )
     async with sitting(doubter) as (runtime, jurors, seats):
         held = await curate(runtime, memory, jurors)
     assert held.statuses == ["hung"]

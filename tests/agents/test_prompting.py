@@ -67,3 +67,8 @@ def test_a_broken_prompt_is_named(tmp_path, saved, cause):
     (tmp_path / "system.md").write_bytes(saved)
     with pytest.raises(BadInput, match=f"{tmp_path}/system.md.*{cause}"):
         Prompts([tmp_path]).render("system.md", persona=None)
+
+
+def test_a_mistyped_folder_is_not_passed_over(tmp_path):
+    with pytest.raises(BadInput, match="promts is not a folder"):
+        Prompts([tmp_path / "promts"])
