@@ -1,6 +1,7 @@
 """Settings: services from the environment, and jurors and memories from a TOML file."""
 
 import codecs
+import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -126,7 +127,7 @@ def load_settings(config: Path | None = None) -> Settings:
     env = Environment()
     path = config or env.config
     if path is None and not DEFAULT_FILE.exists():
-        return Settings(env, SettingsFile(), Path.cwd())
+        return Settings(env, _with_neo4j_uri(SettingsFile()), Path.cwd())
     path = (path or DEFAULT_FILE).expanduser()
     try:
         file = SettingsFile.model_validate(tomllib.loads(_decode(path.read_bytes())))
@@ -141,7 +142,18 @@ def load_settings(config: Path | None = None) -> Settings:
         raise BadInput(f"{path}: {describe(error)}") from None
     if file.default_memory and file.default_memory not in file.memories:
         raise BadInput(f"{path}: default_memory: there is no [memories.{file.default_memory}]")
-    return Settings(env, file, path.absolute().parent)
+    return Settings(env, _with_neo4j_uri(file), path.absolute().parent)
+
+
+def _with_neo4j_uri(file: SettingsFile) -> SettingsFile:
+    uri = os.environ.get("NEO4J_URI")
+    if file.memories or not uri:
+        return file
+    try:
+        source = MemorySource(source=uri)
+    except BadInput as error:
+        raise BadInput(f"NEO4J_URI: {error}") from None
+    return file.model_copy(update={"memories": {"shared": source}})
 
 
 def _decode(data: bytes) -> str:

@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from mesh.jury import LOCAL_PANEL, choose_jury
-from mesh.settings import load_settings
+from mesh.settings import MeetingDefaults, load_settings
 from protocols.errors import BadInput
 from tests.cli_kit import mesh, mesh_json
 from tests.curation_kit import write_memory
@@ -54,3 +56,16 @@ def test_doctor_checks_everything_and_names_what_fails(folder, providers):
     assert {part for part, each in checks.items() if not each["ok"]} == {"juror Ben", "memory lost"}
     assert "1 statements" in checks["memory good"]["detail"]
     assert "FAILS juror Ben" in mesh("doctor").stdout
+
+
+def test_neo4j_uri_is_the_memory_unless_the_file_names_one(folder, monkeypatch):
+    monkeypatch.setenv("NEO4J_URI", "bolt://127.0.0.1:7687")
+    assert load_settings().memory(None)[1].source == "bolt://127.0.0.1:7687"
+    (folder / "mesh.toml").write_text(TEXT, "utf-8")
+    assert list(load_settings().file.memories) == ["notes"]
+
+
+def test_the_manuals_settings_are_valid(folder):
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    (folder / "mesh.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    assert load_settings().file.meetings == MeetingDefaults()
