@@ -47,10 +47,11 @@ def tell(kind, done, seconds):
     print(f"{time.strftime('%X')} {kind}: {done}; serving after {seconds:.1f} s", file=sys.stderr)
 
 
-def measure(harness, mix, scale):
+def measure(harness, mix, options):
     """Returns whether every check held."""
     began = time.monotonic()
-    evidence = harness.run({kind: math.ceil(count * scale) for kind, count in mix.items()}, tell)
+    scaled = {kind: math.ceil(count * options.scale) for kind, count in mix.items()}
+    evidence = harness.run(scaled, tell, options.minutes * 60)
     print(f"\n{type(harness).__name__}, seed {harness.seed}: {len(harness.faults)} faults", end="")
     print(f" in {time.monotonic() - began:.0f} s. Logs: {harness.folder}\n")
     print("| Fault | Count | Median s to service | Longest |\n|---|---|---|---|")
@@ -85,6 +86,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scale", type=float, default=1, help="1 is 200 faults")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="a limit on each set-up")
     parser.add_argument("--only", choices=("networked", "embedded"))
     options = parser.parse_args()
     held = []
@@ -93,10 +95,10 @@ def main():
             harness = Networked(
                 Path(tempfile.mkdtemp(prefix="faults-")), options.seed, graph, neo4j
             )
-            held.append(measure(harness, NETWORKED, options.scale))
+            held.append(measure(harness, NETWORKED, options))
     if options.only != "networked":
         harness = Embedded(Path(tempfile.mkdtemp(prefix="faults-")), options.seed)
-        held.append(measure(harness, EMBEDDED, options.scale))
+        held.append(measure(harness, EMBEDDED, options))
     return 0 if all(held) else 1
 
 

@@ -1,5 +1,6 @@
 """Opening the ledger's database, SQLite or Postgres, and bringing its schema up to date."""
 
+import logging
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from protocols.errors import BadInput, Unavailable
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x4A555259
 _BUSY_SECONDS = 30
+
+# It warns of every race between two writers, which the ledger settles by design.
+logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 
 def open_engine(url: str) -> Engine:

@@ -74,7 +74,7 @@ class Clients:
             (self._curate, 0),
             (self._speak, 0.4),
             (self._watch, 0.2),
-            (self._writer.add_statement, 0.5),
+            (self._writer.add_statement, 1),
         ):
             self._threads.append(
                 threading.Thread(target=self._keep, args=(step, pause), daemon=True)

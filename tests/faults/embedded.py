@@ -28,7 +28,8 @@ class Embedded(Harness):
 
     def kill_server_at_write(self):
         trap = self.trap("serve", point := self.random.choice(POINTS))
-        self.crash(trap.catch(self.servers), trap=trap)
+        self._reach(self._server, self.writers["shared"], trap, point)
+        self.crash(self._server, trap=trap)
         return point
 
     def fill_disk_of_server(self):
@@ -59,22 +60,23 @@ class Embedded(Harness):
     def _kill_curate(self, point):
         trap = self.trap("curate", point)
         with self._curating(1) as (command,):
-            self._reach(command, trap, point)
+            self._reach(command, self._own, trap, point)
             command.kill()
             trap.release()
 
     def _fill_disk(self, process, writer, trap, point):
         """With no room, or room for half of the memory, so that a write of it is cut short."""
         share, seconds = self.random.choice((0, 0.5)), self.random.uniform(0.5, 2)
-        self._reach(process, trap, point)
+        self._reach(process, writer, trap, point)
         with process.disk_full(room := int(share * writer.path.stat().st_size)):
             trap.release()
             time.sleep(seconds)
         return f"{point or 'at a random moment'}, {room} bytes of room"
 
-    def _reach(self, process, trap, point):
+    def _reach(self, process, writer, trap, point):
         if point:
             trap.catch([process])
+            writer.interfere()
         else:
             self.any_moment()
         if not process.running:

@@ -1,12 +1,14 @@
 """What both set-ups share: providers, servers, a schedule, clients, and the round of faults."""
 
 import asyncio
+import math
 import os
 import random
 import secrets
 import time
 from contextlib import ExitStack, suppress
 from datetime import timedelta
+from itertools import takewhile
 
 from sqlalchemy import update
 
@@ -64,17 +66,18 @@ class Harness(ExitStack):
         self.faults = []
         """(kind, what was done, seconds until a meeting had closed again)."""
 
-    def run(self, mix, tell=lambda *fault: None):
-        """`mix` counts the faults of each kind. Returns the evidence."""
+    def run(self, mix, tell=lambda *fault: None, seconds=math.inf):
+        """`mix` counts each kind of fault. None starts after `seconds`. Returns the evidence."""
         kinds = [kind for kind, count in mix.items() for _ in range(count)]
         self.random.shuffle(kinds)
         Embedder(None).embed(["Fetches the model, so that the processes can run offline."])
+        last_start = time.monotonic() + seconds
         with self:
             self.set_up()
             kept = []
             try:
                 self._recovered()
-                for kind in kinds:
+                for kind in takewhile(lambda _: time.monotonic() < last_start, kinds):
                     done = self._inflict(kind)
                     self.faults.append((kind, done, self._recovered()))
                     tell(*self.faults[-1])

@@ -14,7 +14,7 @@ from tests.faults.processes import wait_for
 
 COPY = "Keeps bees."
 BRIEF, FULL = "Plays the cello.", "Plays the cello in a quartet."
-WORDS = "anvil basil comet dune ember fjord gecko harp iris jade kelp lathe moss nickel otter"
+FACTS = ("Fears moths.", "Owns a kayak.", "Was born in Oslo.", "Cooks without salt.")
 
 
 @contextmanager
@@ -34,28 +34,34 @@ class Writer:
         self._random = random.Random(seed)
         self._lock = threading.Lock()
         self._subjects = 0
+        self._extras = []
 
     def add_subject(self):
         """Work for a jury: three copies, which one decision retires two of, and a covered pair."""
         with self._lock:
             self._subjects += 1
-            self._write([COPY, BRIEF, COPY, FULL, COPY])
+            self._extras = [COPY, *self._random.sample(FACTS, 2)]
+            self._random.shuffle(self._extras)
+            self._write(f"Person {self._subjects}", [COPY, BRIEF, COPY, FULL, COPY])
 
     def add_statement(self):
-        """To the subject that is being curated: a new fact, or once, the text being retired."""
+        """Now and then to the subject that is being curated. A slow meeting must not lead to a
+        longer docket and so a slower one, so the rest go to subjects of their own."""
+        if self._random.random() < 0.3:
+            self.interfere()
+        else:
+            with self._lock:
+                self._write(f"Bystander {self.written.total()}", FACTS[:1])
+
+    def interfere(self):
+        """Give the subject that is being curated a new fact, or the very text being retired."""
         with self._lock:
-            again = self.written[self._subject, COPY] == 3 and self._random.random() < 0.2
-            fact = " ".join(self._random.sample(WORDS.split(), 2))
-            if again or not self.written[self._subject, fact]:
-                self._write([COPY if again else fact])
+            if self._extras:
+                self._write(f"Person {self._subjects}", [self._extras.pop()])
 
-    @property
-    def _subject(self):
-        return f"Person {self._subjects}"
-
-    def _write(self, texts):
-        self.append(self._subject, texts)
-        self.written.update((self._subject, text) for text in texts)
+    def _write(self, subject, texts):
+        self.append(subject, texts)
+        self.written.update((subject, text) for text in texts)
 
 
 class FileWriter(Writer):

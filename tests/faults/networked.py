@@ -70,5 +70,6 @@ class Networked(Harness):
     def _kill_at(self, point, victim=None):
         trap = self.trap("serve", point)
         host = trap.catch(self.servers)
+        self.writers["shared"].interfere()
         self.crash(victim or host, trap=trap)
         return point
