@@ -17,6 +17,7 @@ def wording(statement: Statement) -> _Key:
 class Lineage:
     def __init__(self, applied: Iterable[Change] = ()) -> None:
         self.retired: list[Statement] = []
+        self._gone: set[_Key] = set()
         self.glossary = Glossary()
         self._absorbed: dict[_Key, dict[str, Statement]] = {}
         for change in applied:
@@ -25,6 +26,10 @@ class Lineage:
     def absorbed(self, statement: Statement) -> dict[str, Statement]:
         """By normalised text."""
         return self._absorbed.get(wording(statement), {})
+
+    def came_back(self, change: Retire) -> bool:
+        """Whether the change retires what was retired once before, and written again since."""
+        return any(wording(statement) in self._gone for statement in change.retired)
 
     def unjudged(self, change: Change, judged: Iterable[str]) -> list[Statement]:
         """What the change would drop that was never compared with its survivor."""
@@ -58,6 +63,7 @@ class Lineage:
             if survivor and wording(statement) == wording(survivor):
                 continue
             self.retired.append(statement)
+            self._gone.add(wording(statement))
             if survivor:
                 taken = {normalise(statement.text): statement, **self.absorbed(statement)}
                 self._absorbed.setdefault(wording(survivor), {}).update(taken)

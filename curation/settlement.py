@@ -136,6 +136,9 @@ def _sequence(
             vouched = findings(made.change.survivor)
             if gone:
                 update = {"status": "stale", "note": f"Motion {gone[0]} retires one of the two."}
+            elif "supersedes" in (made.verdict or "") and lineage.came_back(made.change):
+                note = "It was retired before and has been written again, so it may be true again."
+                update = {"status": "vetoed", "note": note, "change": None}
             elif not case.ruled and (unjudged := lineage.unjudged(made.change, vouched)):
                 update = {"status": "vetoed", "note": chain_veto(unjudged), "change": None}
             else:

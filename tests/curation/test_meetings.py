@@ -104,6 +104,20 @@ async def test_a_later_statement_supersedes_and_an_earlier_one_cannot(runtime, t
     assert notes_in(memory) == {"Studio": [new]}
 
 
+async def test_a_superseded_statement_that_is_written_again_stays(runtime, tmp_path):
+    old, new = "The studio uses a gas kiln.", "The studio no longer uses a gas kiln."
+
+    def newer_wins(scene, standing):
+        is_a = standing.motion.exhibit["shown"]["a"]["text"] == new
+        return "a_supersedes_b" if is_a else "b_supersedes_a"
+
+    memory = write_memory(tmp_path / "m.jsonl", Studio=[old, new])
+    assert (await curate(runtime, memory, jury(newer_wins))).statuses == ["applied"]
+    write_memory(memory, Studio=[new, old])
+    assert (await curate(runtime, memory, jury(newer_wins))).statuses == ["vetoed"]
+    assert notes_in(memory) == {"Studio": [new, old]}
+
+
 @pytest.mark.parametrize(
     ("verdicts", "status"),
     [
