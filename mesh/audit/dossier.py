@@ -17,6 +17,7 @@ def docket_entry(decision: Decision) -> Json:
     changes = {verdict: change_for(case, verdict) for verdict in case.options}
     return decision.report() | {
         "memory": decision.memory,
+        "exhibit": case.shown,
         "choices": [
             {"verdict": verdict, "change": change and change.to_json()}
             for verdict, change in changes.items()
@@ -31,7 +32,6 @@ async def dossier(curator: Curator, name: str) -> Json:
     tally = state.motions[decision.motion_id].tally
     return docket_entry(decision) | {
         "title": state.spec.title,
-        "exhibit": decision.case.shown,
         "tally": tally and tally.to_json(),
         "veto": next((step["note"] for step in history if step["status"] == "vetoed"), None),
         "history": history,

@@ -17,6 +17,7 @@ from mesh.inert import inert
 from protocols.errors import MeshError
 from protocols.model import Json
 
+_EXHIBIT_SHOWN = 600
 _SKIP, _BACK, _QUIT = ("s", " ", "\r", "\n"), "p", "q"
 _KEYS = [key for key in "123456789" + string.ascii_lowercase if key not in "spqyn"]
 
@@ -51,6 +52,10 @@ class Bench:
         console.rule(Text(f"{place}: {decision.status}"), align="left")
         console.print(inert(decision.memory), style="dim", soft_wrap=True)
         print_decision(console, entry | {"change": None})
+        # Two names cannot be ruled on without what is known of each.
+        for key, shown in decision.case.shown.items() if entry["kind"] != "statements" else ():
+            lead = Text(f"  {inert(key, 20)}: ", "dim")
+            print_hanging(console, lead, Text(inert(_flat(shown), _EXHIBIT_SHOWN)))
         console.print()
         for key, choice in zip(_KEYS, entry["choices"], strict=False):
             label = Text.assemble((f"  {key} ", "bold cyan"), f"{inert(choice['verdict'], 30):<16}")
@@ -93,6 +98,12 @@ def _await_key(*keys: str) -> str:
             return _QUIT
         if key in keys or not key:
             return key or _QUIT
+
+
+def _flat(shown: object) -> str:
+    if isinstance(shown, dict):
+        return "; ".join(f"{key}: {_flat(value)}" for key, value in shown.items() if value)
+    return " | ".join(map(_flat, shown)) if isinstance(shown, list) else str(shown)
 
 
 def _consequence(change: Json | None) -> str:
