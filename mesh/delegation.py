@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from agents.chat_model import Bill, ChatModel, NoAnswer, ToolRequest
+from agents.chat_model import Bill, ChatModel, ToolRequest
+from agents.faults import NoAnswer
 from agents.profile import JurorProfile
 from agents.purse import Purse
 from mesh.operations.performing import failure_of, perform, read_object

@@ -82,8 +82,8 @@ async def serve_stdio(runtime: Runtime, *, discovery: bool, jury: bool) -> None:
     await doorkeeper.identify(credentials)
     server = build_server(runtime, doorkeeper, lambda context: credentials, discovery)
     try:
-        async with stdio_server() as streams, running(runtime, jury=jury):
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing), running(runtime, jury=jury):
+            await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
         await _hang_up(runtime, connection)
 

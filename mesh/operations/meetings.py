@@ -165,8 +165,12 @@ def _check_role(request: Request, asked: NewMeeting, spec: MeetingSpec) -> None:
     defaults, caller = request.runtime.settings.file.meetings, request.caller
     if spec.apply:
         caller.require("admin", "apply: Writing to a memory")
+    # A dry run's verdicts are reused when the same jury next writes, so its bar matters as much.
     if spec.memory and {"families", "removal_votes", "other_votes"} & _given(asked.voting).keys():
         caller.require("admin", "voting: Changing the votes that curate a memory")
+    invited = len(spec.invited_participants)
+    if spec.memory and spec.quorum < min(defaults.quorum or invited, invited):
+        caller.require("admin", "requiredForQuorum: Lowering the quorum that curates a memory")
     for field, wanted, most in (
         ("budget.usd", spec.budget.usd, defaults.budget.usd),
         ("budget.tokens", spec.budget.tokens, defaults.budget.tokens),

@@ -69,6 +69,7 @@ def test_a_discussion_says_that_it_changes_nothing(guarded):
         {"budget": 1.5},
         {"budget": {"tokens": 10**9}},
         {"memory": "notes", "maxChanges": 51},
+        {"memory": "notes", "requiredForQuorum": 1},
         {"memory": "notes", "voting": {"removalVotes": 1}},
     ],
 )

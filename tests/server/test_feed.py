@@ -7,6 +7,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
+from tests.curation_kit import write_memory
 from tests.server.callers import rest
 
 
@@ -125,3 +126,18 @@ async def test_a_long_poll_returns_when_the_caller_can_act(guarded, meeting):
         view = await asyncio.wait_for(waiting, 30)
     assert (view["phase"], view["speaker"]) == ("INTRODUCTION", "Ada")
     assert (view["next"][0]["tool"], view["next"][0]["due"]) == ("mesh_speak", True)
+
+
+async def test_a_meeting_of_the_command_line_can_be_followed(guarded, tmp_path):
+    memory = write_memory(tmp_path / "beside.jsonl", Pier=["It is long.", "It is long."])
+    command = guarded.spawn("curate", str(memory), "--kinds", "statements", "--apply")
+    while not (found := guarded.get("/meetings", search="beside")["meetings"]):
+        assert command.poll() in (None, 0)
+        await asyncio.sleep(0.05)
+    events = []
+    async with watch(guarded, found[0]["meetingId"]) as socket:
+        while not events or events[-1]["type"] != "record_closed":
+            events.append(json.loads(await socket.recv()))
+    assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
+    assert "motion_decided" in {event["type"] for event in events}
+    assert command.wait() == 0

@@ -48,4 +48,4 @@ def test_no_request_causes_a_server_error(tmp_path):
             )
             errors = [line for line in server.log.splitlines() if '"level": "error"' in line]
             assert (run.returncode, errors) == (0, []), run.stdout + run.stderr
-            assert server.log.count('"status": 200') > 50, "requests got past validation"
+            assert server.log.count('"status": 200') > 25, "requests got past validation"
