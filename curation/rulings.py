@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from sqlalchemy import or_, select
+from pydantic import ConfigDict
+from sqlalchemy import select, tuple_
 
 from curation.case import Case
 from curation.changes import Add, Change, Retire
@@ -19,7 +20,7 @@ from curation.plan import memory_lease
 from meetings.catalogue import about_memory
 from meetings.chain import utcnow
 from meetings.leases import lease
-from meetings.ledger import MEETINGS, Ledger
+from meetings.ledger import MEETINGS, AnyRow, Ledger
 from meetings.tables import DecisionRow, table
 from protocols.errors import BadInput, MeshError, Refusal
 from protocols.limits import Name, OptionalText
@@ -35,42 +36,62 @@ class Judge(Model):
     note: OptionalText = ""
 
 
+class _Written(Model):
+    """The little that is needed of a written decision, of which there may be very many."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    memory: str
+    applied_at: str
+    change: Change
+
+
 async def review_queue(ledger: Ledger, memory: str | None = None) -> list[Decision]:
     """What waits for a person in every memory, or in one, the most valuable first."""
     row = _DECISIONS.c
-    asked = select(row.fingerprint).where(row.status.in_(WAITING))
-    query = select(row.document).where(or_(row.fingerprint.in_(asked), row.status == "applied"))
+    asked = select(row.memory, row.fingerprint).where(row.status.in_(WAITING))
+    query = select(row.document).where(tuple_(row.memory, row.fingerprint).in_(asked))
     if memory:
         meetings = select(MEETINGS.c.id).where(about_memory(memory))
         query = query.where(row.memory.in_(select(row.memory).where(row.meeting_id.in_(meetings))))
-    documents = [found.document for found in await ledger.rows(query)]
-    return await asyncio.to_thread(_ranked, documents)
-
-
-def _ranked(documents: Sequence[str]) -> list[Decision]:
-    by_memory: dict[str, list[Decision]] = defaultdict(list)
-    for decision in map(Decision.model_validate_json, documents):
-        by_memory[decision.memory].append(decision)
-    waiting = [each for known in by_memory.values() for each in _still_asked(History(known))]
+    waiting = await asyncio.to_thread(_waiting, await ledger.rows(query))
+    if not waiting:
+        return []
+    written_since = select(row.document).where(
+        row.status == "applied",
+        row.memory.in_({each.memory for each in waiting}),
+        row.updated_at >= min(each.updated_at for each in waiting),
+    )
+    waiting = await asyncio.to_thread(_still_asked, waiting, await ledger.rows(written_since))
     # What only lacked ballots goes before the next jury anyway.
     return sorted(waiting, key=lambda each: (each.retry, -each.case.value, each.id))
 
 
-def _still_asked(history: History) -> list[Decision]:
+def _waiting(rows: Sequence[AnyRow]) -> list[Decision]:
+    by_memory: dict[str, list[Decision]] = defaultdict(list)
+    for row in rows:
+        decision = Decision.model_validate_json(row.document)
+        by_memory[decision.memory].append(decision)
+    return [each for known in by_memory.values() for each in History(known).waiting()]
+
+
+def _still_asked(waiting: list[Decision], rows: Sequence[AnyRow]) -> list[Decision]:
     """A question about a statement that has since been retired is not worth anyone's time."""
-    retired_at = {
-        wording(statement): decision.applied_at or ""
-        for decision in history.applied()
-        if isinstance(change := decision.change, Retire)
-        for statement in change.retired
-        if not change.survivor or wording(change.survivor) != wording(statement)
-    }
+    retired_at: dict[tuple[str, str, str, str], str] = {}
+    for row in rows:
+        written = _Written.model_validate_json(row.document)
+        if not isinstance(change := written.change, Retire):
+            continue
+        for gone in change.retired:
+            if not change.survivor or wording(change.survivor) != wording(gone):
+                key = (written.memory, gone.tenant, gone.subject, gone.text)
+                retired_at[key] = max(written.applied_at, retired_at.get(key, ""))
     return [
         decision
-        for decision in history.waiting()
+        for decision in waiting
         if all(
-            retired_at.get(wording(statement), "") < decision.updated_at
-            for statement in decision.case.statements
+            retired_at.get((decision.memory, s.tenant, s.subject, s.text), "") < decision.updated_at
+            for s in decision.case.statements
         )
     ]
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from mesh.audit.statistics import keep_counting
 from mesh.chores import alongside
 from mesh.network.seats import Usher
 from mesh.runtime import Runtime
@@ -19,7 +20,7 @@ async def running(runtime: Runtime, jury: bool) -> AsyncIterator[None]:
     """
     if webhook := runtime.settings.file.webhook:
         secret_of(webhook)  # A missing secret is reported now, not after the first meeting.
-    loops = [Supervisor(runtime).run(), keep_schedules(runtime)]
+    loops = [Supervisor(runtime).run(), keep_schedules(runtime), keep_counting(runtime.ledger)]
     if webhook:
         loops.append(keep_delivering(runtime, webhook))
     if jury:

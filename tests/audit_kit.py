@@ -2,12 +2,16 @@
 
 import asyncio
 
+from curation.embedding import Embedder
 from mesh.access.callers import Caller
 from mesh.operations import all_operations
 from mesh.operations.performing import perform
 from mesh.operations.registry import Request
 from tests import cli_kit
 from tests.curation_kit import by_words, curate, jury, write_memory
+
+EMBEDDER = Embedder(None)
+"""Shared, so that its model is loaded once."""
 
 SHORT, LONG = "The kiln is fired weekly.", "The kiln is fired weekly in the yard."
 PORT, OTHER_PORT = "The till listens on port 7001.", "The till listens on port 7002."

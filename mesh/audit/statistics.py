@@ -5,6 +5,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
+from typing import NoReturn
 
 from sqlalchemy import Connection, delete, exc, func, insert, select
 from sqlmodel import Field, SQLModel
@@ -13,9 +15,11 @@ from meetings.catalogue import Period
 from meetings.ledger import EVENTS, MEETINGS, Ledger
 from meetings.tables import table
 from mesh.audit.conduct import Conduct
+from mesh.chores import repeat
 from protocols.errors import MeshError
 from protocols.model import Json
 
+_REST_SECONDS = 60.0
 _PLAIN_COUNTS = (
     *("meetings", "ballots", "decided", "dissented", "deliberated", "yielded"),
     *("reviewed", "overruled", "calls", "tokens"),
@@ -37,6 +41,15 @@ _COUNTS = table(CountsRow)
 
 
 async def juror_statistics(ledger: Ledger, period: Period) -> Json:
+    return await asyncio.to_thread(_added_up, await _counted(ledger, period))
+
+
+async def keep_counting(ledger: Ledger) -> NoReturn:
+    """Count meetings soon after they end, so that nobody waits while hundreds are."""
+    await repeat("Counting jurors' ballots", partial(_counted, ledger, Period()), _REST_SECONDS)
+
+
+async def _counted(ledger: Ledger, period: Period) -> list[str]:
     head = select(func.max(EVENTS.c.seq)).where(EVENTS.c.meeting_id == MEETINGS.c.id)
     query = (
         select(MEETINGS.c.id, head.scalar_subquery(), _COUNTS.c.seq, _COUNTS.c.document)
@@ -44,11 +57,10 @@ async def juror_statistics(ledger: Ledger, period: Period) -> Json:
         .where(MEETINGS.c.outcome.is_not(None), *period.conditions())
         .order_by(MEETINGS.c.starts_at)
     )
-    documents = [
+    return [
         document if counted == last else await _count(ledger, meeting_id, last)
         for meeting_id, last, counted, document in await ledger.rows(query)
     ]
-    return await asyncio.to_thread(_added_up, documents)
 
 
 async def _count(ledger: Ledger, meeting_id: str, last: int) -> str:

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from datetime import timedelta
+from html import escape
 
 import pytest
 from markdown_it import MarkdownIt
@@ -224,9 +225,17 @@ HOSTILE = (
 )
 
 
-@pytest.mark.parametrize("opening", ["", "- ", "1. ", "> ", "\t"])
-async def test_hostile_text_stays_text(runtime, tmp_path, opening):
-    text = opening + HOSTILE
+@pytest.mark.parametrize(
+    "text", ["- a", "12. a", "3) a", "> a", "# a", "---", "    a", "```", "+ a"]
+)
+async def test_no_line_of_markdown_is_opened_by_a_users_text(runtime, text):
+    meeting_id = await runtime.clerk.convene(spec(purpose=text))
+    page = await ask(runtime, "mesh_export_record", meetingId=meeting_id, format="markdown")
+    assert f"</h1>\n<p>{escape(text.strip())}</p>" in MarkdownIt().render(page["content"])
+
+
+async def test_hostile_text_stays_text(runtime, tmp_path):
+    text = HOSTILE
 
     class Hostile(ScriptedJuror):
         async def ballot(self, scene, standing):
@@ -236,7 +245,9 @@ async def test_hostile_text_stays_text(runtime, tmp_path, opening):
             return (await super().argue(scene, standing)).model_copy(update={"content": text})
 
     names = ("=Ada()", "<b>Ben</b>", "Cy|")
-    jurors = [Hostile(n, lambda _, s, i=i: s.motion.options[i // 2]) for i, n in enumerate(names)]
+    jurors = [
+        Hostile(n, lambda _, s, i=i: s.motion.options[-(i // 2)]) for i, n in enumerate(names)
+    ]
     memory = write_memory(tmp_path / "m.jsonl", **{text: [text, text, f"{text} and more"]})
     held = await curate(runtime, memory, jurors)
     agenda = [{"topic": text, "options": ["=1+1", "<i>"]}]

@@ -148,7 +148,9 @@ async def test_of_two_rulings_at_once_the_record_and_the_memory_agree(runtime, m
     assert (status, len(notes_in(memory)["Till"])) in {("applied", 1), ("kept", 2)}
 
 
-async def test_the_queue_is_ranked_over_memories_and_asks_each_question_once(runtime, memory):
+async def test_the_queue_is_ranked_over_memories_and_asks_each_question_once(
+    either_ledger, runtime, memory
+):
     other = write_memory(memory.with_name("other.jsonl"), Shed=["Rain fell today."] * 2)
     await divided_meeting(runtime, memory)
     await curate(runtime, memory, divided_jury(names=OTHERS))

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from meetings.chain import utcnow
 from mesh.runtime import open_runtime
 from mesh.settings import Environment, Settings, SettingsFile
+from tests.audit_kit import EMBEDDER
 from tests.network.mesh_kit import JURY
 from tests.scripted_jurors import ScriptedJuror
 
@@ -34,6 +35,7 @@ async def replica(folder, clock=None, database=None, **sections):
     environment = Environment(home=folder / "home", database_url=database)
     async with open_runtime(Settings(environment, file, folder)) as runtime:
         runtime.clerk.clock = clock or utcnow
+        runtime.curator.embedder = EMBEDDER
         runtime.juror = lambda name, profile: ScriptedJuror(name)
         yield runtime
 
