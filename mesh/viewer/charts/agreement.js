@@ -7,7 +7,8 @@ import { medallion } from "../parts/marks.js";
 export function agreement(names, pairs) {
   if (!pairs.length) return h("p.muted", "No two jurors have voted on the same motion yet.");
   const cell = (one, other) => {
-    const pair = one !== other && pairs.find(({ jurors }) => jurors.includes(one) && jurors.includes(other));
+    const pair =
+      one !== other && pairs.find(({ jurors }) => jurors.includes(one) && jurors.includes(other));
     if (!pair) return h("td.blank");
     return h(
       "td",
@@ -16,7 +17,8 @@ export function agreement(names, pairs) {
       h("span", `${number(pair.agreed)} of ${number(pair.shared)}`),
     );
   };
-  const column = (name) => h("th", { scope: "col", title: name }, medallion(name, names), h("span.unseen", name));
+  const column = (name) =>
+    h("th", { scope: "col", title: name }, medallion(name, names), h("span.unseen", name));
   const row = (name) =>
     h(
       "tr",

@@ -11,9 +11,15 @@ export function graph({ nodes, edges }) {
   const name = (id) => clip(nodes.find((node) => node.id === id).label, 80);
   const fated = (text, fate) => (fate === "kept" ? text : `${text} (${fate})`);
   const spoken = edges.length
-    ? edges.map(({ source, label, target, fate }) => fated(`${name(source)} ${label} ${name(target)}`, fate))
+    ? edges.map(({ source, label, target, fate }) =>
+        fated(`${name(source)} ${label} ${name(target)}`, fate),
+      )
     : nodes.map(({ id, fate }) => fated(name(id), fate));
-  const labelled = new Set([...Map.groupBy(edges, (each) => `${each.label} ${each.fate}`).values()].map(([first]) => first));
+  const labelled = new Set(
+    [...Map.groupBy(edges, (each) => `${each.label} ${each.fate}`).values()].map(
+      ([first]) => first,
+    ),
+  );
   const fates = new Set([...nodes, ...edges].map(({ fate }) => fate));
   return h(
     "figure.chart.graph",
@@ -24,17 +30,29 @@ export function graph({ nodes, edges }) {
       edges.map((each) => edge(each, places, labelled.has(each))),
       nodes.map((each) => node(each, places.get(each.id))),
     ),
-    h("ul.legend.fine", [...fates].map((fate) => h("li", { class: fate }, fate))),
+    h(
+      "ul.legend.fine",
+      [...fates].map((fate) => h("li", { class: fate }, fate)),
+    ),
   );
 }
 
 /** Statements stand to the right of what holds them. With none, arrows run left to right. */
 function layOut(nodes, edges) {
   const hasStatements = nodes.some((node) => node.kind === "statement");
-  const onRight = ({ id, kind }) => (hasStatements ? kind === "statement" : edges.some(({ target }) => target === id));
+  const onRight = ({ id, kind }) =>
+    hasStatements ? kind === "statement" : edges.some(({ target }) => target === id);
   const [left, right] = [nodes.filter((node) => !onRight(node)), nodes.filter(onRight)];
   const rows = Math.max(left.length, right.length);
-  const spans = hasStatements ? [[0, 27], [48, 52]] : [[0, 36], [64, 36]];
+  const spans = hasStatements
+    ? [
+        [0, 27],
+        [48, 52],
+      ]
+    : [
+        [0, 36],
+        [64, 36],
+      ];
   const placed = [left, right].flatMap((column, side) => {
     const [x, width] = left.length && right.length ? spans[side] : [10, 80];
     const top = (index) => (index + (rows - column.length) / 2) * (NODE + GAP);

@@ -23,16 +23,26 @@ export function shares(jurors) {
     series.push({ name: "Others", verdicts: commonest.slice(COLOURS), hue: "var(--muted)" });
   }
   const rows = jurors.map((juror) => ({ name: juror.name, parts: partsOf(juror, series) }));
-  const spoken = rows.map(({ name, parts }) => `${name}: ${parts.map((part) => part.text).join(", ")}`);
+  const spoken = rows.map(
+    ({ name, parts }) => `${name}: ${parts.map((part) => part.text).join(", ")}`,
+  );
   return [
-    svg("svg", { role: "img", "aria-label": spoken.join("; "), height: rows.length * ROW - 6 }, rows.map(bar)),
-    h("ul.legend.fine", series.map(({ name, hue }) => h("li", { vars: { hue } }, clip(name, 30)))),
+    svg(
+      "svg",
+      { role: "img", "aria-label": spoken.join("; "), height: rows.length * ROW - 6 },
+      rows.map(bar),
+    ),
+    h(
+      "ul.legend.fine",
+      series.map(({ name, hue }) => h("li", { vars: { hue } }, clip(name, 30))),
+    ),
   ];
 }
 
 function partsOf(juror, series) {
   const votes = new Map(Object.entries(juror.verdicts));
-  const sum = (verdicts) => verdicts.reduce((total, verdict) => total + (votes.get(verdict) ?? 0), 0);
+  const sum = (verdicts) =>
+    verdicts.reduce((total, verdict) => total + (votes.get(verdict) ?? 0), 0);
   const all = sum([...votes.keys()]);
   let end = 0;
   return series
@@ -50,9 +60,24 @@ function bar({ name, parts }, index) {
       "g",
       { vars: { hue } },
       svg("title", text),
-      svg("rect.bar.part", { x: `${start * 100}%`, y: 20, width: `${share * 100}%`, height: 22, rx: 3 }),
+      svg("rect.bar.part", {
+        x: `${start * 100}%`,
+        y: 20,
+        width: `${share * 100}%`,
+        height: 22,
+        rx: 3,
+      }),
       share >= LEAST_LABELLED &&
-        svg("text.inside", { x: `${(start + share / 2) * 100}%`, y: 35, "text-anchor": "middle" }, percent(share)),
+        svg(
+          "text.inside",
+          { x: `${(start + share / 2) * 100}%`, y: 35, "text-anchor": "middle" },
+          percent(share),
+        ),
     );
-  return svg("g", { transform: `translate(0 ${index * ROW})` }, svg("text", { y: 14 }, clip(name, 40)), parts.map(part));
+  return svg(
+    "g",
+    { transform: `translate(0 ${index * ROW})` },
+    svg("text", { y: 14 }, clip(name, 40)),
+    parts.map(part),
+  );
 }

@@ -14,7 +14,13 @@ export function trendLine({ name: title, format }, points) {
   const y = (index) => FOOT - (most && values[index] / most) * (FOOT - TOP);
   const segment = (point, index) =>
     index > 0 &&
-    svg("line.stroke", { class: point.name !== "after" && "drift", x1: x(index - 1), y1: y(index - 1), x2: x(index), y2: y(index) });
+    svg("line.stroke", {
+      class: point.name !== "after" && "drift",
+      x1: x(index - 1),
+      y1: y(index - 1),
+      x2: x(index),
+      y2: y(index),
+    });
   const dot = ({ at, name, value }, index) =>
     svg(
       "circle.dot",
@@ -27,10 +33,21 @@ export function trendLine({ name: title, format }, points) {
     "svg",
     { role: "img", "aria-label": spoken, height: HEIGHT },
     rule(FOOT),
-    most > 0 && [rule(TOP), svg("text.faint.tick", { y: TOP - 7 }, format(most))],
+    most > 0 && [
+      rule(TOP),
+      svg(
+        "text.faint.tick",
+        { x: "100%", y: TOP - 7, "text-anchor": "end" },
+        `peak ${format(most)}`,
+      ),
+    ],
     points.map(segment),
     points.map(dot),
     svg("text.faint.tick", { y: HEIGHT - 2 }, day(points[0].at)),
-    svg("text.faint.tick", { x: "100%", y: HEIGHT - 2, "text-anchor": "end" }, day(points.at(-1).at)),
+    svg(
+      "text.faint.tick",
+      { x: "100%", y: HEIGHT - 2, "text-anchor": "end" },
+      day(points.at(-1).at),
+    ),
   );
 }

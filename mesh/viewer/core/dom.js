@@ -1,7 +1,7 @@
 // Builds elements and brings a page up to date with them. A string only ever becomes a text node.
 
 const SVG = "http://www.w3.org/2000/svg";
-const LIVE_PROPERTIES = new Set(["value", "checked", "selected"]);
+const LIVE_PROPERTIES = new Set(["value", "checked", "selected", "defaultValue", "defaultChecked"]);
 const properties = new WeakMap();
 
 /** `h("a.button.quiet", { href }, "Open")`. The attributes may be left out. */
@@ -85,6 +85,9 @@ function update(old, fresh) {
   for (const name of Object.keys(properties.get(old))) {
     if (name.startsWith("on") && !own[name]) old[name] = null;
   }
-  properties.set(Object.assign(old, own), own);
+  for (const [name, value] of Object.entries(own)) {
+    if (old[name] !== value) old[name] = value;
+  }
+  properties.set(old, own);
   return old;
 }

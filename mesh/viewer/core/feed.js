@@ -31,8 +31,11 @@ export async function follow(visit, meetingId, events, changed) {
 }
 
 async function catchUp(visit, meetingId, events) {
-  for (let more = true; more && !visit.over; ) {
-    const page = await get(path`meetings/${meetingId}/events`, { after: events.length, limit: PAGE });
+  for (let more = true; more && !visit.over;) {
+    const page = await get(path`meetings/${meetingId}/events`, {
+      after: events.length,
+      limit: PAGE,
+    });
     events.push(...page.events);
     more = page.more;
   }

@@ -27,8 +27,13 @@ function seat(meeting, juror, now) {
     h(
       "div",
       h("strong", juror.name),
-      juror.joined && h("p.model.fine", { title: juror.model }, provider(juror), model && ` · ${model}`),
-      h("p.doing.fine", doing(meeting, juror), speaking && [" ", timeLeft(meeting.turnDeadline, now)]),
+      juror.joined &&
+        h("p.model.fine", { title: juror.model }, provider(juror), model && ` · ${model}`),
+      h(
+        "p.doing.fine",
+        doing(meeting, juror),
+        speaking && [" ", timeLeft(meeting.turnDeadline, now)],
+      ),
     ),
   );
 }
@@ -79,6 +84,11 @@ function gauge({ name, value, share, tone, detail }) {
   return h(
     "div.gauge",
     h("dt.eyebrow", name),
-    h("dd", h("p", value), h("span.meter", { "data-tone": tone, vars: { share } }), h("p.fine", detail)),
+    h(
+      "dd",
+      h("p", value),
+      h("span.meter", { "data-tone": tone, vars: { share } }),
+      h("p.fine", detail),
+    ),
   );
 }

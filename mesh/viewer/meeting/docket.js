@@ -11,9 +11,17 @@ const PAGE = 25;
 
 const FILTERS = [
   ["all", "All", () => true],
-  ["changes", "Changes", (motion) => ["carried", "applied", "undone"].includes(motion.decision?.status)],
+  [
+    "changes",
+    "Changes",
+    (motion) => ["carried", "applied", "undone"].includes(motion.decision?.status),
+  ],
   ["split", "Split", (motion) => motion.split || motion.tally?.dissent.length],
-  ["waiting", "For review", ({ decision }) => ["hung", "vetoed", "flagged"].includes(decision?.status)],
+  [
+    "waiting",
+    "For review",
+    ({ decision }) => ["hung", "vetoed", "flagged"].includes(decision?.status),
+  ],
 ];
 
 export class Docket {
@@ -27,7 +35,11 @@ export class Docket {
 
   view(meeting) {
     const all = [...meeting.motions.values()];
-    const groups = FILTERS.map(([key, text, passes]) => ({ key, text, motions: all.filter(passes) }));
+    const groups = FILTERS.map(([key, text, passes]) => ({
+      key,
+      text,
+      motions: all.filter(passes),
+    }));
     const offered = groups.filter(({ motions }) => motions.length);
     const chosen = offered.find(({ key }) => key === this.#filter) ?? groups[0];
     const total = chosen.motions.length;
@@ -39,12 +51,22 @@ export class Docket {
       h(
         "header",
         h("h2", "Ballots"),
-        all.length > 0 && filters("Motions shown", choices, chosen.key, (key) => this.#go(key, 0)),
+        offered.length > 1 &&
+          filters("Motions shown", choices, chosen.key, (key) => this.#go(key, 0)),
       ),
       total ? this.#grid(meeting, chosen.motions.slice(offset, offset + PAGE)) : noMotions(meeting),
-      pager({ offset, size: PAGE, total, name: "Motions", go: (to) => this.#turnTo(chosen.key, to) }),
+      pager({
+        offset,
+        size: PAGE,
+        total,
+        name: "Motions",
+        go: (to) => this.#turnTo(chosen.key, to),
+      }),
       meeting.survey?.backlog > 0 &&
-        h("p.backlog.fine", `${count(meeting.survey.backlog, "motion")} left for the next meeting.`),
+        h(
+          "p.backlog.fine",
+          `${count(meeting.survey.backlog, "motion")} left for the next meeting.`,
+        ),
     );
   }
 
@@ -61,15 +83,27 @@ export class Docket {
   #grid(meeting, motions) {
     const { names } = meeting;
     const column = (name) =>
-      h("th.juror", { scope: "col", title: name }, h("span", medallion(name, names), h("span", name)));
+      h(
+        "th.juror",
+        { scope: "col", title: name },
+        h("span", medallion(name, names), h("span", name)),
+      );
     const table = h(
       "table.grid",
       { vars: { seats: names.length } },
       h(
         "thead",
-        h("tr", h("th", { scope: "col" }, "Motion"), names.map(column), h("th.result", { scope: "col" }, "Result")),
+        h(
+          "tr",
+          h("th", { scope: "col" }, "Motion"),
+          names.map(column),
+          h("th.result", { scope: "col" }, "Result"),
+        ),
       ),
-      h("tbody", motions.map((motion) => this.#row(meeting, motion))),
+      h(
+        "tbody",
+        motions.map((motion) => this.#row(meeting, motion)),
+      ),
     );
     return h("div.scrolls", table);
   }
@@ -88,7 +122,8 @@ export class Docket {
       motion.id,
     );
     const about = matter.statements[0]?.subject || motion.topic || motion.kind;
-    const cell = (name) => h("td.ballot", medallion(name, meeting.names), h("div", ballot(motion, name)));
+    const cell = (name) =>
+      h("td.ballot", medallion(name, meeting.names), h("div", ballot(motion, name)));
     return h(
       "tr",
       { "data-key": motion.id, class: open && "open" },
@@ -99,7 +134,12 @@ export class Docket {
         gist(matter),
       ),
       motion.settled
-        ? h("td.settled.fine", { colspan: meeting.names.length }, "No ballots needed. ", motion.settled.basis)
+        ? h(
+            "td.settled.fine",
+            { colspan: meeting.names.length },
+            "No ballots needed. ",
+            motion.settled.basis,
+          )
         : meeting.names.map(cell),
       h("td.result", result(meeting, motion)),
     );
@@ -133,17 +173,31 @@ function result(meeting, { id, decision, tally, split, exhibit }) {
   }
   if (tally?.result === "carried") {
     // A curation's verdict has the guards still to pass, so it is not yet called carried.
-    return [status(exhibit.fingerprint ? "agreed" : "carried"), h("p.aside", verdictName(tally.verdict))];
+    return [
+      status(exhibit.fingerprint ? "agreed" : "carried"),
+      h("p.aside", verdictName(tally.verdict)),
+    ];
   }
-  if (tally) return tally.result === "hung" ? status("hung", exhibit.fingerprint && "Split") : status("failed");
+  if (tally)
+    return tally.result === "hung"
+      ? status("hung", exhibit.fingerprint && "Split")
+      : status("failed");
   return split ? status("split") : h("span.fine", meeting.ending ? "Not tried" : "Open");
 }
 
 function noMotions({ spec, survey, ending }) {
   if (spec.memory && survey) {
-    const known = survey.remembered ? `, and ${count(survey.remembered, "earlier verdict")} still stand` : "";
-    return empty("Nothing to decide", `${count(survey.statements, "statement")} were read${known}.`);
+    const known = survey.remembered
+      ? `, and ${count(survey.remembered, "earlier verdict")} still stand`
+      : "";
+    return empty(
+      "Nothing to decide",
+      `${count(survey.statements, "statement")} were read${known}.`,
+    );
   }
   if (ending) return empty("No motions", "The meeting ended before any was put.");
-  return empty("No motions yet", "Each appears here as it is put, and its ballots as they are sealed.");
+  return empty(
+    "No motions yet",
+    "Each appears here as it is put, and its ballots as they are sealed.",
+  );
 }

@@ -34,7 +34,11 @@ const VIEWS = {
       h(
         "article.turn",
         medallion(ballot.juror, meeting.names),
-        h("header", h("strong", ballot.juror), ballotMark(ballot, meeting.motions.get(data.motionId).options)),
+        h(
+          "header",
+          h("strong", ballot.juror),
+          ballotMark(ballot, meeting.motions.get(data.motionId).options),
+        ),
         h("p.quoted", withCitations(ballot.reason, meeting.evidence)),
       ),
     ),
@@ -49,12 +53,21 @@ export function entryView(entry, context) {
 
 function turn({ actor, at, motionId, topic }, { meeting, threaded, openMotion }, ...body) {
   const thread = motionId
-    ? h("button.motion-id", { onclick: () => openMotion(motionId), title: "Show this thread" }, motionId)
+    ? h(
+        "button.motion-id",
+        { onclick: () => openMotion(motionId), title: "Show this thread" },
+        motionId,
+      )
     : topic && h("span.fine", `on ${clip(topic, 40)}`);
   return h(
     "article.turn",
     medallion(actor, meeting.names),
-    h("header", h("strong", actor), !threaded && thread, h("time.fine", { datetime: at }, timeOfDay(at))),
+    h(
+      "header",
+      h("strong", actor),
+      !threaded && thread,
+      h("time.fine", { datetime: at }, timeOfDay(at)),
+    ),
     body,
   );
 }
@@ -66,12 +79,17 @@ function speech(entry, context) {
     context,
     answers && h("p.answers.fine", `To ${answers.actor}: ${clip(answers.data.content, 90)}`),
     h("p.speech.quoted", withCitations(data.content, context.meeting.evidence, score?.unfetched)),
-    score && h("p.scores.fine", gauge("Relevance", score.relevance), gauge("Novelty", score.novelty)),
+    score &&
+      h("p.scores.fine", gauge("Relevance", score.relevance), gauge("Novelty", score.novelty)),
   );
 }
 
 function gauge(name, share) {
-  return h("span", h("span.meter", { "data-tone": "plain", vars: { share } }), `${name} ${percent(share)}`);
+  return h(
+    "span",
+    h("span.meter", { "data-tone": "plain", vars: { share } }),
+    `${name} ${percent(share)}`,
+  );
 }
 
 function toolCall(entry, context) {
@@ -95,7 +113,9 @@ function toolArguments(written) {
     const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
     const given = JSON.parse(written);
     if (given?.constructor !== Object) return h("p", written);
-    return Object.entries(given).map(([name, value]) => h("p", h("strong", `${name} `), shown(value)));
+    return Object.entries(given).map(([name, value]) =>
+      h("p", h("strong", `${name} `), shown(value)),
+    );
   } catch {
     return h("p", written);
   }

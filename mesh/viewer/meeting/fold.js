@@ -107,7 +107,13 @@ const FOLDS = {
     meeting.tell(event);
   },
   phase_started(meeting, { index, attempt, seats, deadline }, event) {
-    Object.assign(meeting, { position: index, attempt, deadline, speaker: null, turnDeadline: null });
+    Object.assign(meeting, {
+      position: index,
+      attempt,
+      deadline,
+      speaker: null,
+      turnDeadline: null,
+    });
     for (const seat of index > 0 ? meeting.seats.values() : []) {
       Object.assign(seat, { ready: false, seated: seats.includes(seat.name) });
     }

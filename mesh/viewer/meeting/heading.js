@@ -79,8 +79,12 @@ function about(meeting, replaying) {
   const upcoming = meeting.position < 0 && Date.parse(startsAt) > Date.now();
   const seconds = ending && (Date.parse(ending.at) - Date.parse(startsAt)) / 1000;
   return facts(
-    replaying ? status("upcoming", "Replay") : status(ending?.outcome ?? (upcoming ? "upcoming" : "live")),
-    spec.memory ? `${spec.apply ? "Curates" : "Dry run on"} ${memoryName(spec.memory)}` : "Discussion",
+    replaying
+      ? status("upcoming", "Replay")
+      : status(ending?.outcome ?? (upcoming ? "upcoming" : "live")),
+    spec.memory
+      ? `${spec.apply ? "Curates" : "Dry run on"} ${memoryName(spec.memory)}`
+      : "Discussion",
     moment(startsAt),
     seconds > 0 && `Took ${duration(seconds)}`,
     meeting.convener && `Called by ${meeting.convener}`,
@@ -93,7 +97,11 @@ function finding({ valid, underWay, events, firstBadEvent, problem, publicKey })
     return callout("good", "The record is valid.", checked, " Key ", h("code", publicKey));
   }
   if (underWay) return callout("doubt", "Not signed yet.", "Try again when its writes are done.");
-  return callout("stop", `The record fails${firstBadEvent ? ` at event ${firstBadEvent}` : ""}.`, problem);
+  return callout(
+    "stop",
+    `The record fails${firstBadEvent ? ` at event ${firstBadEvent}` : ""}.`,
+    problem,
+  );
 }
 
 function exportMenu(meetingId) {
@@ -108,7 +116,9 @@ function exportMenu(meetingId) {
 }
 
 async function download(meetingId, format) {
-  const { filename, mediaType, content } = await get(path`meetings/${meetingId}/export`, { format });
+  const { filename, mediaType, content } = await get(path`meetings/${meetingId}/export`, {
+    format,
+  });
   const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
   h("a", { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -34,7 +34,12 @@ export async function meetingPage(visit) {
     visit.show(
       meeting.spec.title,
       heading.view(latest, Boolean(replay.meeting)),
-      h("section.floor.card", { "aria-label": "The floor" }, phases(meeting, now), bench(meeting, now)),
+      h(
+        "section.floor.card",
+        { "aria-label": "The floor" },
+        phases(meeting, now),
+        bench(meeting, now),
+      ),
       h(
         "div.proceedings",
         { class: !meeting.spec.memory && "discussion" },

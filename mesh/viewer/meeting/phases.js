@@ -15,8 +15,13 @@ export function phases(meeting, now) {
         title: phase.description,
         "aria-current": current ? "step" : null,
       },
-      h("span.name", label(phase.name), current && meeting.attempt > 1 && `, try ${meeting.attempt}`),
-      current && timeLeft(meeting.balloting?.deadline ?? meeting.deadline ?? meeting.turnDeadline, now),
+      h(
+        "span.name",
+        label(phase.name),
+        current && meeting.attempt > 1 && `, try ${meeting.attempt}`,
+      ),
+      current &&
+        timeLeft(meeting.balloting?.deadline ?? meeting.deadline ?? meeting.turnDeadline, now),
     );
   };
   return [

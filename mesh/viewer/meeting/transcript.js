@@ -29,7 +29,8 @@ export class Transcript {
 
   openMotion(motionId) {
     this.#open(motionId ? `motion:${motionId}` : "");
-    if (motionId) document.querySelector(".transcript > header").scrollIntoView({ block: "nearest" });
+    if (motionId)
+      document.querySelector(".transcript > header").scrollIntoView({ block: "nearest" });
   }
 
   #open(thread) {
@@ -58,10 +59,23 @@ export class Transcript {
       { "aria-label": "Transcript" },
       h("header", h("h2", "Transcript"), this.#threads(meeting)),
       motion && h("div.subject", gist(matterOf(motion))),
-      pager({ offset, size: WINDOW, total: entries.length, go, name: "Entries", back: "Earlier", on: "Later" }),
+      pager({
+        offset,
+        size: WINDOW,
+        total: entries.length,
+        go,
+        name: "Entries",
+        back: "Earlier",
+        on: "Later",
+      }),
       h(
         "div.log",
-        { "data-key": `${thread} ${this.#offset}`, role: "log", "aria-label": "Entries", tabindex: 0 },
+        {
+          "data-key": `${thread} ${this.#offset}`,
+          role: "log",
+          "aria-label": "Entries",
+          tabindex: 0,
+        },
         shown.length ? h("ol", shown) : h("p.silence.muted", "Nothing has been said here."),
       ),
     );
@@ -72,7 +86,10 @@ export class Transcript {
     const topics = new Set([...meeting.spec.agenda.map((item) => item.topic), ...spokenOn]);
     topics.delete(null);
     const debated = [...meeting.motions.values()].filter((motion) => motion.debated);
-    const motions = new Set([...debated.slice(0, MOST_THREADS), meeting.motions.get(this.motionId)]);
+    const motions = new Set([
+      ...debated.slice(0, MOST_THREADS),
+      meeting.motions.get(this.motionId),
+    ]);
     motions.delete(undefined);
     const option = (value, text) =>
       h("option", { "data-key": value, value, selected: value === this.#thread }, clip(text, 60));
@@ -84,7 +101,10 @@ export class Transcript {
       "select",
       { "aria-label": "Thread", onchange: ({ target }) => this.#open(target.value) },
       option("", "All threads"),
-      group("Topics", [...topics].map((topic) => option(`topic:${topic}`, topic))),
+      group(
+        "Topics",
+        [...topics].map((topic) => option(`topic:${topic}`, topic)),
+      ),
       group("Motions", [...motions].map(motionOption)),
     );
   }

@@ -3,13 +3,14 @@
 import { graph } from "../charts/graph.js";
 import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, label, memoryName, moment, verdictName } from "../core/words.js";
+import { count, memoryName, moment, verdictName } from "../core/words.js";
 import { action } from "../parts/actions.js";
 import { effectOf } from "../parts/changes.js";
 import { headline, sideBySide } from "../parts/exhibit.js";
 import { facts, status, verdict } from "../parts/marks.js";
 import { reasons, standing } from "../parts/reasons.js";
 import { listenForKeys, rulingForm } from "../parts/ruling.js";
+import { shownToJurors } from "../parts/shown.js";
 import { write } from "../parts/writes.js";
 
 const MOST_LINES = 30;
@@ -30,7 +31,11 @@ export async function decisionPage(visit) {
     const { can, meetingId, motionId, precedent } = decision;
     visit.show(
       headline(decision),
-      h("p.crumb.fine", h("a", { href: `#/meetings/${meetingId}?thread=motion:${motionId}` }, decision.title), ` › ${motionId}`),
+      h(
+        "p.crumb.fine",
+        h("a", { href: `#/meetings/${meetingId}?thread=motion:${motionId}` }, decision.title),
+        ` › ${motionId}`,
+      ),
       h(
         "header.heading",
         h(
@@ -41,21 +46,27 @@ export async function decisionPage(visit) {
             decision.verdict && verdict(decision.verdict, decision.options),
             votes(decision.tally),
             memoryName(decision.memory),
-            precedent && h("a", { href: `#/decisions/${precedent}` }, "Follows an earlier decision"),
+            precedent &&
+              h("a", { href: `#/decisions/${precedent}` }, "Follows an earlier decision"),
           ),
         ),
-        visit.isAdmin && h("div.actions", can.apply && writeButton("Apply", { class: "primary" }), can.undo && writeButton("Undo")),
+        visit.isAdmin &&
+          h(
+            "div.actions",
+            can.apply && writeButton("Apply", { class: "primary" }),
+            can.undo && writeButton("Undo"),
+          ),
       ),
       sideBySide(decision),
       standing(decision),
       reasons(decision),
+      shownToJurors(decision),
       beforeAndAfter(decision),
       h(
         "div.outcome.halves",
         decision.graph.nodes.length > 0 && card("picture", "In the graph", graph(decision.graph)),
         card("history", "History", h("ol", decision.history.map(step))),
       ),
-      decision.kind !== "statements" && shownToJurors(decision.exhibit),
       visit.isAdmin && can.rule && ruling(decision),
     );
   }
@@ -77,7 +88,8 @@ function votes(tally) {
 function beforeAndAfter({ before, after, change, status }) {
   if (!before && !(change && status === "carried")) return null;
   const lines = before ? { before, after } : effectOf(change);
-  const afterTitle = { applied: "After", undone: "After, until it was undone" }[status] ?? "After, once applied";
+  const afterTitle =
+    { applied: "After", undone: "After, until it was undone" }[status] ?? "After, once applied";
   return card(
     "lines",
     "The memory",
@@ -92,7 +104,8 @@ function beforeAndAfter({ before, after, change, status }) {
 /** A line that the other side lacks, counting copies, is wrapped in `tag`. */
 function column(title, lines, others, tag) {
   const unmatched = Map.groupBy(others, (line) => line);
-  const item = (line) => h("li.quoted", unmatched.get(line)?.pop() === undefined ? h(tag, line) : line);
+  const item = (line) =>
+    h("li.quoted", unmatched.get(line)?.pop() === undefined ? h(tag, line) : line);
   const rest = lines.length - MOST_LINES;
   return h(
     "div",
@@ -104,18 +117,11 @@ function column(title, lines, others, tag) {
 }
 
 function step({ type, actor, at, status: standing, verdict: ruled, note }) {
-  const what = type === "ruled" ? `${actor} ruled ${verdictName(ruled)}` : actor ? `by ${actor}` : "by the jury";
+  const what =
+    type === "ruled"
+      ? `${actor} ruled ${verdictName(ruled)}`
+      : actor
+        ? `by ${actor}`
+        : "by the jury";
   return h("li", h("p", status(standing), " ", what), h("p.fine", moment(at), note && `. ${note}`));
-}
-
-function shownToJurors(exhibit) {
-  return Object.keys(exhibit).length > 0 && card("shown", "What the jurors were shown", outline(exhibit));
-}
-
-function outline(value) {
-  if (Array.isArray(value)) return value.length ? h("ul", value.map((each) => h("li", outline(each)))) : "None";
-  if (typeof value === "boolean") return value ? "Yes" : "No";
-  if (value?.constructor !== Object) return h("span.quoted", value ?? "None");
-  const name = (key) => label(key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`));
-  return h("dl", Object.entries(value).map(([key, each]) => [h("dt.fine", name(key)), h("dd", outline(each))]));
 }

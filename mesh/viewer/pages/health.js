@@ -14,10 +14,19 @@ const ENTRIES = 52;
 export async function healthPage(visit) {
   const { memories, defaultMemory } = await get("choices");
   if (!memories.length) {
-    const advice = ["Name one in mesh.toml, under ", h("code", "[memories]"), ", to follow its health here."];
-    return visit.show("Health", h("h1", "Health"), h("div.card", empty("No memory is named", advice)));
+    const advice = [
+      "Name one in mesh.toml, under ",
+      h("code", "[memories]"),
+      ", to follow its health here.",
+    ];
+    return visit.show(
+      "Health",
+      h("h1", "Health"),
+      h("div.card", empty("No memory is named", advice)),
+    );
   }
-  const memory = () => memories.find((name) => name === visit.query.get("memory")) ?? defaultMemory ?? memories[0];
+  const memory = () =>
+    memories.find((name) => name === visit.query.get("memory")) ?? defaultMemory ?? memories[0];
   const read = (now) => get(path`memories/${memory()}/health`, { now, limit: ENTRIES });
   const onchange = ({ target }) => refresh(visit.note("memory", target.value));
 
@@ -29,7 +38,11 @@ export async function healthPage(visit) {
   }
 
   function draw({ memory: name, health, trend }) {
-    const picker = select({ "aria-label": "Memory", onchange }, memories.map((each) => [each, each]), name);
+    const picker = select(
+      { "aria-label": "Memory", onchange },
+      memories.map((each) => [each, each]),
+      name,
+    );
     const readings = trend.flatMap(({ at, before, after }) => [
       { at, health: before, name: "before" },
       { at, health: after, name: "after" },
@@ -39,12 +52,25 @@ export async function healthPage(visit) {
       "Health",
       h(
         "header.heading",
-        h("div", h("h1", `Health of ${name}`), h("p.muted", "Measured before and after each meeting, apply and undo.")),
+        h(
+          "div",
+          h("h1", `Health of ${name}`),
+          h("p.muted", "Measured before and after each meeting, apply and undo."),
+        ),
         h("div.actions.memories", memories.length > 1 && picker, action("Measure now", measureNow)),
       ),
       readings.length
-        ? h("div.figures.small", MEASURES.map((each) => tile(each, readings)))
-        : h("div.card", empty("Not measured yet", "Its first meeting starts the trend. You can also measure it now.")),
+        ? h(
+            "div.figures.small",
+            MEASURES.map((each) => tile(each, readings)),
+          )
+        : h(
+            "div.card",
+            empty(
+              "Not measured yet",
+              "Its first meeting starts the trend. You can also measure it now.",
+            ),
+          ),
       trend.length > 0 && ledger(trend),
     );
   }
@@ -58,7 +84,11 @@ function tile(measure, readings) {
     .filter(({ value }) => value !== null);
   return h(
     "figure.chart.card.padded",
-    h("figcaption", h("h2.eyebrow", measure.name), h("p.reading", reading(measure, readings.at(-1).health))),
+    h(
+      "figcaption",
+      h("h2.eyebrow", measure.name),
+      h("p.reading", reading(measure, readings.at(-1).health)),
+    ),
     points.length > 1 && trendLine(measure, points),
   );
 }
@@ -79,7 +109,13 @@ function ledger(trend) {
       { tabindex: 0, role: "group", "aria-label": "Readings" },
       h(
         "table.ledger",
-        h("thead", h("tr", columns.map((name) => h("th.fine", { scope: "col" }, name)))),
+        h(
+          "thead",
+          h(
+            "tr",
+            columns.map((name) => h("th.fine", { scope: "col" }, name)),
+          ),
+        ),
         h("tbody", trend.toReversed().map(row)),
       ),
     ),

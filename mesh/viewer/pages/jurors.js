@@ -22,7 +22,12 @@ const RATES = [
   ["Dissents", "Outvoted, of the motions that it voted on.", "dissented", "decided"],
   ["Yields", "Changed its vote, of the motions voted on twice.", "yielded", "deliberated"],
   ["Overruled", "By a ruling or an undo, of those a person reviewed.", "overruled", "reviewed"],
-  ["Failed ballots", "Timed out, refused or invalid. Abstaining is not failing.", "failed", "ballots"],
+  [
+    "Failed ballots",
+    "Timed out, refused or invalid. Abstaining is not failing.",
+    "failed",
+    "ballots",
+  ],
 ];
 
 export async function jurorsPage(visit) {
@@ -34,10 +39,20 @@ export async function jurorsPage(visit) {
     const about = `How each model behaved in ${count(statistics.meetings, "finished meeting")}.`;
     visit.show(
       "Jurors",
-      h("header.heading", h("div", h("h1", "Jurors"), h("p.muted", about)), filters("Period", PERIODS, days(), choose)),
+      h(
+        "header.heading",
+        h("div", h("h1", "Jurors"), h("p.muted", about)),
+        filters("Period", PERIODS, days(), choose),
+      ),
       statistics.jurors.length
         ? charts(statistics)
-        : h("div.card", empty("No ballots to count", "Once a jury has met, this page shows who agrees with whom, and who leans which way.")),
+        : h(
+            "div.card",
+            empty(
+              "No ballots to count",
+              "Once a jury has met, this page shows who agrees with whom, and who leans which way.",
+            ),
+          ),
     );
   }
 
@@ -46,7 +61,8 @@ export async function jurorsPage(visit) {
 
 function charts({ jurors, pairs }) {
   const names = jurors.map((juror) => juror.name);
-  const rows = (read) => jurors.map((juror) => ({ name: juror.name, hue: hueOf(juror.name, names), ...read(juror) }));
+  const rows = (read) =>
+    jurors.map((juror) => ({ name: juror.name, hue: hueOf(juror.name, names), ...read(juror) }));
   const rate = ([title, about, part, whole]) => {
     const read = (juror) => {
       const share = juror[part] / juror[whole];
@@ -55,22 +71,45 @@ function charts({ jurors, pairs }) {
     };
     return figure(title, about, bars(title, rows(read), 1));
   };
-  const cost = ({ costUsd, calls }) => ({ value: costUsd, text: dollars(costUsd), detail: count(calls, "call") });
+  const cost = ({ costUsd, calls }) => ({
+    value: costUsd,
+    text: dollars(costUsd),
+    detail: count(calls, "call"),
+  });
   const latency = ({ meanSeconds, slowestSeconds }) =>
     meanSeconds === null
       ? { detail: "no calls" }
-      : { value: meanSeconds, text: duration(meanSeconds), detail: `slowest ${duration(slowestSeconds)}` };
+      : {
+          value: meanSeconds,
+          text: duration(meanSeconds),
+          detail: `slowest ${duration(slowestSeconds)}`,
+        };
   return [
-    h("ul.roll.seats.card", jurors.map((juror) => member(juror, names))),
+    h(
+      "ul.roll.seats.card",
+      jurors.map((juror) => member(juror, names)),
+    ),
     h(
       "div.halves",
-      figure("Agreement", "How often two first ballots, cast apart and sealed, came to the same.", agreement(names, pairs)),
-      figure("Leaning", "Each juror's first ballots by verdict. A bar unlike the others is a bias.", shares(jurors)),
+      figure(
+        "Agreement",
+        "How often two first ballots, cast apart and sealed, came to the same.",
+        agreement(names, pairs),
+      ),
+      figure(
+        "Leaning",
+        "Each juror's first ballots by verdict. A bar unlike the others may be a bias.",
+        shares(jurors),
+      ),
     ),
     h(
       "div.figures",
       RATES.map(rate),
-      figure("Cost", "In all. A model with no known price counts as free.", bars("Cost", rows(cost))),
+      figure(
+        "Cost",
+        "In all. A model with no known price counts as free.",
+        bars("Cost", rows(cost)),
+      ),
       figure("Latency", "The mean time of a call.", bars("Latency", rows(latency))),
     ),
   ];

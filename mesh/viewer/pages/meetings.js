@@ -21,7 +21,8 @@ export async function meetingsPage(visit) {
 
   async function fetchAll() {
     const search = visit.query.get("search") ?? "";
-    const list = (group) => get("meetings", { when: group, search, limit: PAGE, cursor: offsets[group] });
+    const list = (group) =>
+      get("meetings", { when: group, search, limit: PAGE, cursor: offsets[group] });
     const lists = await Promise.all(GROUPS.map(list));
     // Searching decisions is the dearer query, so it is asked once for each search.
     if (search !== mentions.search) {
@@ -41,7 +42,13 @@ export async function meetingsPage(visit) {
 
   function section(group, { meetings, total }) {
     const go = (offset) => refresh((offsets[group] = offset));
-    const paging = pager({ offset: offsets[group] ?? 0, size: PAGE, total, go, name: `${group} meetings` });
+    const paging = pager({
+      offset: offsets[group] ?? 0,
+      size: PAGE,
+      total,
+      go,
+      name: `${group} meetings`,
+    });
     return total > 0 && listing(label(group), meetings.map(row), paging);
   }
 
@@ -53,12 +60,20 @@ export async function meetingsPage(visit) {
       "Meetings",
       h(
         "header.heading",
-        h("div", h("h1", "Meetings"), h("p.muted", "Watch a jury at work, or read what one decided.")),
-        h("div.actions", visit.isAdmin && h("a.button", { href: "#/schedules/new" }, "Schedule one"), start),
+        h(
+          "div",
+          h("h1", "Meetings"),
+          h("p.muted", "Watch a jury at work, or read what one decided."),
+        ),
+        h(
+          "div.actions",
+          visit.isAdmin && h("a.button", { href: "#/schedules/new" }, "Schedule one"),
+          start,
+        ),
       ),
       h("input.search", {
         type: "search",
-        value: document.querySelector(".search")?.value ?? search,
+        defaultValue: search,
         maxlength: 500,
         placeholder: "Search titles, jurors and statements",
         "aria-label": "Search",
@@ -86,7 +101,9 @@ function listing(title, rows, paging) {
 function row(meeting) {
   const { meetingId, title, memory, jurors, decisions, outcome, phase } = meeting;
   const standing =
-    meeting.when === "live" ? status("live", phase ? label(phase) : "Preparing") : status(outcome ?? "upcoming");
+    meeting.when === "live"
+      ? status("live", phase ? label(phase) : "Preparing")
+      : status(outcome ?? "upcoming");
   const tallies = STATUSES.filter((each) => decisions[each]).map((each) =>
     status(each, `${number(decisions[each])} ${each}`),
   );
@@ -111,7 +128,11 @@ function mention({ id, statement, account, status: standing }) {
   return h(
     "li.row",
     { "data-key": id },
-    h("div", h("a.title", { href: `#/decisions/${id}` }, clip(statement, 200)), h("p.fine", clip(account, 400))),
+    h(
+      "div",
+      h("a.title", { href: `#/decisions/${id}` }, clip(statement, 200)),
+      h("p.fine", clip(account, 400)),
+    ),
     status(standing),
   );
 }
@@ -121,6 +142,10 @@ function nothingFound(search) {
 }
 
 function noMeetings() {
-  const advice = ["Start one here, or run ", h("code", "mesh curate memory.jsonl"), " and watch it appear."];
+  const advice = [
+    "Start one here, or run ",
+    h("code", "mesh curate memory.jsonl"),
+    " and watch it appear.",
+  ];
   return empty("No jury has met yet", advice);
 }

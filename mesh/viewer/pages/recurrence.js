@@ -31,7 +31,11 @@ export function recurrenceFields() {
     time,
     cron,
     field("Time zone", input("timezone", { value: here, list: "zones", required: true })),
-    h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((zone) => h("option", zone))),
+    h(
+      "datalist",
+      { id: "zones" },
+      Intl.supportedValuesOf("timeZone").map((zone) => h("option", zone)),
+    ),
   );
 }
 

@@ -8,6 +8,7 @@ import { facts, status, when } from "../parts/marks.js";
 import { pager } from "../parts/paging.js";
 import { reasons, standing } from "../parts/reasons.js";
 import { listenForKeys, rulingForm } from "../parts/ruling.js";
+import { shownToJurors } from "../parts/shown.js";
 import { callout, empty } from "../parts/states.js";
 
 const PAGE = 25;
@@ -40,7 +41,9 @@ export async function reviewPage(visit) {
     else if (index >= PAGE && offset + PAGE < queue.total) await turnTo(offset + PAGE, 0);
     else if (queue.decisions[index]) place = index;
     draw();
-    document.querySelector(".queue [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    document
+      .querySelector(".queue [aria-current]")
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   function turnTo(to, index = 0) {
@@ -50,7 +53,9 @@ export async function reviewPage(visit) {
   }
 
   function entry(decision, index) {
-    const text = decision.statements[0]?.text ?? ([...decision.entities, ...decision.terms].join(", ") || decision.question);
+    const text =
+      decision.statements[0]?.text ??
+      ([...decision.entities, ...decision.terms].join(", ") || decision.question);
     return h(
       "li",
       { "data-key": decision.id },
@@ -66,21 +71,38 @@ export async function reviewPage(visit) {
   function draw() {
     const { decisions, total } = queue;
     const decision = decisions[place];
-    // Drawing again would reset the form under the reader's hands, so it waits for news.
+    // It is drawn again only on news, so that a poll leaves a ruling under way alone.
     const news = JSON.stringify([decisions.map((each) => [each.id, each.updatedAt]), place, total]);
     if (news === drawn) return;
     drawn = news;
-    const waits = total ? `${count(total, "motion waits", "motions wait")} for a person, the most valuable first.` : "";
+    const waits = total
+      ? `${count(total, "motion waits", "motions wait")} for a person, the most valuable first.`
+      : "";
     visit.show(
       "Review",
-      h("header.heading", h("div", h("h1", "Review"), h("p.muted", waits)), decision && shortcuts(visit)),
+      h(
+        "header.heading",
+        h("div", h("h1", "Review"), h("p.muted", waits)),
+        decision && shortcuts(visit),
+      ),
       decision
         ? h(
             "div.review",
-            h("nav.queue.card", { "aria-label": "Queue" }, h("ol", decisions.map(entry)), pager({ offset, size: PAGE, total, go: turnTo, name: "Pages", back: "‹", on: "›" })),
+            h(
+              "nav.queue.card",
+              { "aria-label": "Queue" },
+              h("ol", decisions.map(entry)),
+              pager({ offset, size: PAGE, total, go: turnTo, name: "Pages", back: "‹", on: "›" }),
+            ),
             underReview(visit, decision, () => refresh()),
           )
-        : h("div.card", empty("Nothing waits for you", "A motion comes here when a jury is hung, a guard vetoes a change, or two statements contradict each other.")),
+        : h(
+            "div.card",
+            empty(
+              "Nothing waits for you",
+              "A motion comes here when a jury is hung, a guard vetoes a change, or two statements contradict each other.",
+            ),
+          ),
     );
   }
 
@@ -104,14 +126,21 @@ function underReview(visit, decision, ruled) {
     h(
       "header",
       h("h2", headline(decision)),
-      facts(memoryName(decision.memory), when(decision.updatedAt), h("a", { href: `#/decisions/${decision.id}` }, "Full decision")),
+      facts(
+        memoryName(decision.memory),
+        when(decision.updatedAt),
+        h("a", { href: `#/decisions/${decision.id}` }, "Full decision"),
+      ),
     ),
     sideBySide(decision),
     standing(decision),
     h(
       "div.deliberation",
       reasons(decision),
-      visit.isAdmin ? rulingForm(visit, decision, ruled) : callout("plain", "Read only.", "Ruling takes an admin's token."),
+      visit.isAdmin
+        ? rulingForm(visit, decision, ruled)
+        : callout("plain", "Read only.", "Ruling takes an admin's token."),
     ),
+    shownToJurors(decision),
   );
 }

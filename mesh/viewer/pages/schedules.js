@@ -26,7 +26,9 @@ export async function schedulesPage(visit) {
     return h(
       "div.actions",
       button("Run now", run),
-      button(paused ? "Resume" : "Pause", () => post(path`schedules/${name}/${paused ? "resume" : "pause"}`)),
+      button(paused ? "Resume" : "Pause", () =>
+        post(path`schedules/${name}/${paused ? "resume" : "pause"}`),
+      ),
       button("Remove", discard),
     );
   }
@@ -42,10 +44,18 @@ export async function schedulesPage(visit) {
         h("div", h("h1", "Schedules"), h("p.muted", "Juries that meet without being asked.")),
         visit.isAdmin && h("a.button.primary", { href: "#/schedules/new" }, "Schedule a jury"),
       ),
-      rows.length > 0 && !schedulerRunning && callout("doubt", "No scheduler is running.", "None of these will start."),
+      rows.length > 0 &&
+        !schedulerRunning &&
+        callout("doubt", "No scheduler is running.", "None of these will start."),
       rows.length
         ? h("ul.rows.card", rows)
-        : h("div.card", empty("Nothing is scheduled", "A weekly jury keeps a memory in order, and costs only what has changed.")),
+        : h(
+            "div.card",
+            empty(
+              "Nothing is scheduled",
+              "A weekly jury keeps a memory in order, and costs only what has changed.",
+            ),
+          ),
     );
   }
 
@@ -53,12 +63,17 @@ export async function schedulesPage(visit) {
 }
 
 function summary({ name, explanation, timezone, memory, apply, budget, paused, nextAt, lastRun }) {
-  const business = memory ? `${apply ? "Curates" : "Dry run on"} ${memoryName(memory)}` : "Discussion";
+  const business = memory
+    ? `${apply ? "Curates" : "Dry run on"} ${memoryName(memory)}`
+    : "Discussion";
   return h(
     "div",
     h("h2.title", name),
     facts(`${explanation} (${timezone})`, business, `Up to ${dollars(budget)} a run`),
-    facts(paused ? status("paused") : nextAt && ["Next ", when(nextAt)], lastRun ? latest(lastRun) : "Not run yet"),
+    facts(
+      paused ? status("paused") : nextAt && ["Next ", when(nextAt)],
+      lastRun ? latest(lastRun) : "Not run yet",
+    ),
     lastRun?.error && callout("stop", "Its last run failed.", lastRun.error),
   );
 }

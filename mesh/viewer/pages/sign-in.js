@@ -21,7 +21,11 @@ export function signInForm(signedIn) {
       submit,
       h("h1", "Sign in"),
       h("p.muted", "This server asks for a token. It stays in this browser until you sign out."),
-      field("Token", input("token", { type: "password", required: true, autocomplete: "current-password" }), hint),
+      field(
+        "Token",
+        input("token", { type: "password", required: true, autocomplete: "current-password" }),
+        hint,
+      ),
       h("button.button.primary", "Sign in"),
     ),
   );

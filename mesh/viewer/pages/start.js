@@ -23,9 +23,18 @@ export function startPage(visit) {
     title: "Start a jury",
     submitText: "Start the jury",
     timing: () =>
-      h("div.fields", field("Starts at", input("startsAt", { type: "datetime-local" }), "Leave it empty to start now.")),
+      h(
+        "div.fields",
+        field(
+          "Starts at",
+          input("startsAt", { type: "datetime-local" }),
+          "Leave it empty to start now.",
+        ),
+      ),
     async send(meeting, data) {
-      const startsAt = data.get("startsAt") ? new Date(data.get("startsAt")).toISOString() : undefined;
+      const startsAt = data.get("startsAt")
+        ? new Date(data.get("startsAt")).toISOString()
+        : undefined;
       const { meetingId } = await post("meetings", { ...meeting, startsAt });
       location.hash = `#/meetings/${meetingId}`;
     },
@@ -48,7 +57,13 @@ export function schedulePage(visit) {
 async function meetingForm(visit, { title, submitText, timing, send }) {
   const choices = await get("choices");
   const curable = choices.memories.length > 0;
-  const business = (value, checked, disabled) => ({ type: "radio", name: "business", value, checked, disabled });
+  const business = (value, checked, disabled) => ({
+    type: "radio",
+    name: "business",
+    value,
+    checked,
+    disabled,
+  });
   const noMemory = "Name a memory in mesh.toml first, under [memories].";
   const element = form(
     (data) => send(meetingFrom(data), data),
@@ -56,15 +71,27 @@ async function meetingForm(visit, { title, submitText, timing, send }) {
       "Business",
       h(
         "div.choices",
-        choice(business("curation", curable, !curable), "Curate a memory", curable ? "Vote on what is repeated or out of place." : noMemory),
-        choice(business("discussion", !curable), "Hold a discussion", "Debate an agenda. No memory is changed."),
+        choice(
+          business("curation", curable, !curable),
+          "Curate a memory",
+          curable ? "Vote on what is repeated or out of place." : noMemory,
+        ),
+        choice(
+          business("discussion", !curable),
+          "Hold a discussion",
+          "Debate an agenda. No memory is changed.",
+        ),
       ),
     ),
     h("fieldset.stack", { name: "curation" }, curationFields(choices, visit.isAdmin)),
     h("fieldset.stack", { name: "discussion" }, discussionFields(choices)),
     juryFields(choices),
     timing(),
-    h("div.actions", h("button.button.primary", submitText), h("a.button", { href: "#/" }, "Cancel")),
+    h(
+      "div.actions",
+      h("button.button.primary", submitText),
+      h("a.button", { href: "#/" }, "Cancel"),
+    ),
   );
   element.addEventListener("change", () => suit(element, choices));
   suit(element, choices);
@@ -79,28 +106,56 @@ function suit({ elements }, { jurors }) {
   }
   const mute = jurors.filter((juror) => !juror.canArgue).map((juror) => juror.name);
   const named = (name) => [...elements].filter((element) => element.name === name);
-  for (const box of named("jurors")) box.disabled = business === "discussion" && mute.includes(box.value);
+  for (const box of named("jurors"))
+    bar(box, business === "discussion" && mute.includes(box.value));
   // The local panel abstains on every other kind, which would then lack a quorum.
   const panelSits = named("jurors").some((box) => box.checked && mute.includes(box.value));
-  for (const box of named("kinds")) box.disabled = panelSits && box.value !== "statements";
+  for (const box of named("kinds")) bar(box, panelSits && box.value !== "statements");
+  elements.curation.querySelector(".panel-note").hidden = !panelSits;
+}
+
+/** A barred box is cleared, and gets back what it held when the bar is lifted. */
+function bar(box, barred) {
+  if (box.disabled === barred) return;
+  if (barred) box.defaultChecked = box.checked;
+  box.checked = !barred && box.defaultChecked;
+  box.disabled = barred;
 }
 
 function curationFields({ memories, defaultMemory, kinds, defaults }, isAdmin) {
-  const amount = (name) => input(name, { type: "number", min: 0, value: defaults[name], required: true });
+  const amount = (name) =>
+    input(name, { type: "number", min: 0, value: defaults[name], required: true });
   const kind = ({ name, byDefault }) =>
-    choice({ type: "checkbox", name: "kinds", value: name, checked: byDefault }, label(name), KINDS[name]);
+    choice(
+      { type: "checkbox", name: "kinds", value: name, checked: byDefault },
+      label(name),
+      KINDS[name],
+    );
   return [
     h(
       "div.fields",
-      field("Memory", select({ name: "memory" }, memories.map((name) => [name, name]), defaultMemory)),
+      field(
+        "Memory",
+        select(
+          { name: "memory" },
+          memories.map((name) => [name, name]),
+          defaultMemory,
+        ),
+      ),
       field("Most motions", amount("maxMotions")),
       field("Most changes", amount("maxChanges")),
     ),
-    group("Look for", h("div.choices", kinds.map(kind))),
+    group(
+      "Look for",
+      h("div.choices", kinds.map(kind)),
+      h("p.panel-note.fine", "The local panel judges statements only."),
+    ),
     choice(
       { type: "checkbox", name: "apply", disabled: !isAdmin },
       "Write the changes that carry",
-      isAdmin ? "Otherwise it is a dry run, which you can apply later. Any change can be undone." : "Only an admin can.",
+      isAdmin
+        ? "Otherwise it is a dry run, which you can apply later. Any change can be undone."
+        : "Only an admin can.",
     ),
   ];
 }
@@ -121,17 +176,38 @@ function discussionFields({ protocols }) {
 }
 
 function juryFields({ jurors, participants, defaults }) {
-  const seat = (name, checked, detail) => choice({ type: "checkbox", name: "jurors", value: name, checked }, name, detail);
+  const seat = (name, checked, detail) =>
+    choice({ type: "checkbox", name: "jurors", value: name, checked }, name, detail);
   const own = jurors.map(({ name, model, canArgue, standing }) =>
-    seat(name, standing, canArgue ? model : `${model}. Votes on statements, and cannot discuss.`),
+    seat(name, standing, canArgue ? model : "Local panel: votes, but cannot discuss"),
   );
   const outside = participants.filter((name) => !jurors.some((juror) => juror.name === name));
-  const budget = input("budget", { type: "number", min: 0, step: "any", value: defaults.budget.usd, required: true });
+  const budget = input("budget", {
+    type: "number",
+    min: 0,
+    step: "any",
+    value: defaults.budget.usd,
+    required: true,
+  });
   return [
-    group("Jurors", h("div.choices", own, outside.map((name) => seat(name, false, "Outside agent")))),
+    group(
+      "Jurors",
+      h(
+        "div.choices",
+        own,
+        outside.map((name) => seat(name, false, "Outside agent")),
+      ),
+    ),
     h(
       "div.fields",
-      field("Quorum", input("quorum", { type: "number", min: 1, placeholder: defaults.quorum ?? "Everyone invited" })),
+      field(
+        "Quorum",
+        input("quorum", {
+          type: "number",
+          min: 1,
+          placeholder: defaults.quorum ?? "Everyone invited",
+        }),
+      ),
       field("Budget in USD", budget),
     ),
   ];
@@ -165,9 +241,19 @@ function discussionFrom(data) {
   const agenda = data
     .get("agenda")
     .split("\n")
-    .map((line) => line.split("|").map((part) => part.trim()).filter(Boolean))
+    .map((line) =>
+      line
+        .split("|")
+        .map((part) => part.trim())
+        .filter(Boolean),
+    )
     .filter((parts) => parts.length)
     .map(([topic, ...options]) => ({ topic, options: options.length ? options : undefined }));
   if (!agenda.length) throw new ApiError(400, "Give the agenda at least one topic.");
-  return { title: data.get("title"), purpose: data.get("purpose"), protocol: data.get("protocol"), agenda };
+  return {
+    title: data.get("title"),
+    purpose: data.get("purpose"),
+    protocol: data.get("protocol"),
+    agenda,
+  };
 }

@@ -16,5 +16,7 @@ export function withCitations(text, evidence = null, unfetched = []) {
     const title = found && `${found.source}: ${clip(found.text, 400)}`;
     return h("span.citation.tag", { "data-tone": "ready", title }, id);
   };
-  return text.split(CITATION).map((part, index) => (index % 2 ? [...part.matchAll(CITED)].map(chip) : part));
+  return text
+    .split(CITATION)
+    .map((part, index) => (index % 2 ? [...part.matchAll(CITED)].map(chip) : part));
 }

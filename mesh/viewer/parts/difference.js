@@ -1,4 +1,4 @@
-// Marks the words in which two texts differ.
+// Marks the words, or the letters, in which two texts differ.
 
 import { h } from "../core/dom.js";
 
@@ -6,12 +6,14 @@ const MOST_COMPARISONS = 1_000_000;
 
 // Signs and inner punctuation stay in a word, so that 5.1 differs from 51, and -3 from 3.
 const WORD = /([-+]?[\p{L}\p{N}\p{M}]+(?:[-.,:/'’_][\p{L}\p{N}\p{M}]+)*|\S)/u;
+const LETTER = /(\P{M}\p{M}*)/u;
 
-/** Both texts as nodes, with whatever the other lacks in `mark`. */
-export function markDifferences(one, other) {
-  const pieces = [one, other].map((text) => text.split(WORD));
-  const words = pieces.map((each) => each.filter((_, index) => index % 2));
-  const shared = sharedPlaces(...words.map((each) => each.map((word) => word.toLowerCase())));
+/** Both texts as nodes, with whatever the other lacks in `mark`. Case counts only `byLetter`. */
+export function markDifferences(one, other, byLetter = false) {
+  const pieces = [one, other].map((text) => text.split(byLetter ? LETTER : WORD));
+  const plain = (word) => (byLetter ? word : word.toLowerCase());
+  const words = pieces.map((each) => each.filter((_, index) => index % 2).map(plain));
+  const shared = sharedPlaces(...words);
   return pieces.map((each, side) => marked(each, shared[side]));
 }
 
@@ -28,7 +30,7 @@ function sharedPlaces(one, other) {
     }
   }
   const shared = [new Set(), new Set()];
-  for (let i = 0, j = 0; i < one.length && j < other.length; ) {
+  for (let i = 0, j = 0; i < one.length && j < other.length;) {
     if (one[i] === other[j]) {
       shared[0].add(i++);
       shared[1].add(j++);

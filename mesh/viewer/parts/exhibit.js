@@ -22,10 +22,19 @@ function pairOf({ kind, statements, entities, terms }) {
   return things.length === 2 && things[0].text !== things[1].text ? things : null;
 }
 
+function compared([one, other], { kind }) {
+  // Names that are spelt alike differ in a letter or two, which a whole marked word would hide.
+  const start = (text) => text.slice(0, 3).toLowerCase();
+  return markDifferences(one, other, kind !== "statements" && start(one) === start(other));
+}
+
 export function gist(matter) {
   const pair = pairOf(matter);
   if (pair) {
-    const texts = markDifferences(...pair.map(({ text }) => clip(text, GIST_LENGTH)));
+    const texts = compared(
+      pair.map(({ text }) => clip(text, GIST_LENGTH)),
+      matter,
+    );
     return texts.map((text, side) => line("AB"[side], text));
   }
   const [first] = matter.statements;
@@ -46,15 +55,22 @@ function line(letter, text) {
 export function headline(matter) {
   const subject = matter.statements[0]?.subject;
   if (matter.kind !== "statements") return matter.question;
-  const what = pairOf(matter) ? "Two statements" : `${matter.statements.length} copies of a statement`;
+  const what = pairOf(matter)
+    ? "Two statements"
+    : `${matter.statements.length} copies of a statement`;
   return subject ? `${what} on ${clip(subject, 80)}` : what;
 }
 
 export function sideBySide(decision) {
   const pair = pairOf(decision);
   if (pair) {
-    const texts = markDifferences(...pair.map(({ text }) => text));
-    const sides = pair.map((thing, side) => panel("AB"[side], texts[side], thing, fate(decision, thing)));
+    const texts = compared(
+      pair.map(({ text }) => text),
+      decision,
+    );
+    const sides = pair.map((thing, side) =>
+      panel("AB"[side], texts[side], thing, fate(decision, thing)),
+    );
     return h("div.exhibit.halves", sides);
   }
   const { kind, statements, entities } = decision;

@@ -65,5 +65,8 @@ export function when(at) {
 
 /** Short facts on one line, with dots between them. */
 export function facts(...items) {
-  return h("p.facts", items.map((item) => item && h("span", item)));
+  return h(
+    "p.facts",
+    items.map((item) => item && h("span", item)),
+  );
 }

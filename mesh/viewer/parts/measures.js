@@ -3,7 +3,12 @@
 import { h } from "../core/dom.js";
 import { number, percent } from "../core/words.js";
 
-const measure = (key, name, { fault = true, format = number } = {}) => ({ key, name, fault, format });
+const measure = (key, name, { fault = true, format = number } = {}) => ({
+  key,
+  name,
+  fault,
+  format,
+});
 
 /** Less of a `fault` is better. The others are sizes, which are neither good nor bad. */
 export const MEASURES = [

@@ -15,7 +15,8 @@ const LEADS = {
 export function standing({ status, note, veto, ruledBy, verdict }) {
   veto ??= status === "vetoed" && note;
   const [tone, lead] = LEADS[status] ?? ["plain", "Note."];
-  const flaggedOnly = status === "flagged" && `The jury found: ${verdictName(verdict)}. Both are kept.`;
+  const flaggedOnly =
+    status === "flagged" && `The jury found: ${verdictName(verdict)}. Both are kept.`;
   const remark = status !== "vetoed" && (note || flaggedOnly);
   return [
     veto && callout("stop", "A guard vetoed the change.", veto),
@@ -30,7 +31,9 @@ export function reasons({ ballots, dissent, options }) {
   const names = [...byJuror.keys()];
   const opinion = ([juror, cast]) => {
     const last = cast.at(-1);
-    const changed = cast.some((ballot) => ballot.verdict && last.verdict && ballot.verdict !== last.verdict);
+    const changed = cast.some(
+      (ballot) => ballot.verdict && last.verdict && ballot.verdict !== last.verdict,
+    );
     return h(
       "li.opinion.turn",
       { class: dissent.includes(juror) && "dissenting" },
@@ -43,7 +46,10 @@ export function reasons({ ballots, dissent, options }) {
         changed && h("span.tag", { "data-tone": "ready" }, "Changed its vote"),
       ),
       h("p.quoted", withCitations(last.reason)),
-      cast.slice(0, -1).filter((ballot) => !repeats(ballot, last)).map((ballot) => earlier(ballot, options)),
+      cast
+        .slice(0, -1)
+        .filter((ballot) => !repeats(ballot, last))
+        .map((ballot) => earlier(ballot, options)),
     );
   };
   return (

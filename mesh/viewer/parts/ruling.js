@@ -4,24 +4,28 @@ import { path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { recall, remember } from "../core/storage.js";
 import { verdictName } from "../core/words.js";
+import { attempt } from "./actions.js";
 import { effectOf } from "./changes.js";
 import { choice, field, form, group, input } from "./forms.js";
-import { notify } from "./states.js";
 
-/** `ruled` is given the decision as it then stands. */
 export function rulingForm(visit, decision, ruled) {
   async function submit(data) {
     const name = data.get("name")?.trim();
-    const ruling = { verdict: data.get("verdict"), note: data.get("note"), apply: data.has("apply"), name };
-    const result = await post(path`decisions/${decision.id}/ruling`, ruling);
-    if (name) remember("name", name);
+    const ruling = {
+      verdict: data.get("verdict"),
+      note: data.get("note"),
+      apply: data.has("apply"),
+      name,
+    };
     remember("hold-rulings", ruling.apply ? null : "yes");
-    notify([
-      `Ruled ${verdictName(result.verdict).toLowerCase()}; the decision is now ${result.status}. `,
-      h("a", { href: `#/decisions/${result.id}` }, "See it"),
-    ]);
+    // A ruling can stand though its write fails. The form then goes, so a notice tells of both.
+    await attempt("ruling", async () => {
+      const { id, verdict, status } = await post(path`decisions/${decision.id}/ruling`, ruling);
+      const link = h("a", { href: `#/decisions/${id}` }, "See it");
+      return [`Ruled: ${verdictName(verdict)}. The decision is now ${status}. `, link];
+    });
     visit.recount();
-    await ruled(result);
+    await ruled();
   }
   const option = ({ verdict, change }, index) =>
     choice(
@@ -29,7 +33,12 @@ export function rulingForm(visit, decision, ruled) {
       [verdictName(verdict), index < 9 && h("kbd", { "aria-hidden": true }, index + 1)],
       change ? effectOf(change).sentence : "Changes nothing",
     );
-  const nameField = input("name", { required: true, value: recall("name") ?? "", autocomplete: "name" });
+  const nameField = input("name", {
+    required: true,
+    defaultValue: recall("name") ?? "",
+    autocomplete: "name",
+    oninput: ({ target }) => remember("name", target.value),
+  });
   return h(
     "section.ruling.card",
     { "data-key": `ruling on ${decision.id} at ${decision.updatedAt}` },
@@ -37,11 +46,19 @@ export function rulingForm(visit, decision, ruled) {
     form(
       submit,
       group(h("span.unseen", "Verdict"), h("div.choices", decision.choices.map(option))),
-      h("div.fields", field("Why, for the record", input("note")), !visit.me.name && field("Your name", nameField)),
+      h(
+        "div.fields",
+        field("Why, for the record", input("note")),
+        !visit.me.name && field("Your name", nameField),
+      ),
       h(
         "div.actions",
         h("button.button.primary", "Record the ruling"),
-        h("label.fine", input("apply", { type: "checkbox", checked: !recall("hold-rulings") }), " Write its change at once"),
+        h(
+          "label.fine",
+          input("apply", { type: "checkbox", defaultChecked: !recall("hold-rulings") }),
+          " Write its change at once",
+        ),
       ),
     ),
   );
@@ -50,9 +67,13 @@ export function rulingForm(visit, decision, ruled) {
 /** Calls `keys[key]`, and picks a verdict for a digit, except while the reader is typing. */
 export function listenForKeys(visit, keys = {}) {
   function onkeydown(event) {
-    const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog")) return;
-    const verdict = /^[1-9]$/.test(event.key) && document.getElementsByName("verdict")[event.key - 1];
+    const typing = event.target.matches(
+      "textarea, select, input:not([type=radio], [type=checkbox])",
+    );
+    if (typing || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog"))
+      return;
+    const verdict =
+      /^[1-9]$/.test(event.key) && document.getElementsByName("verdict")[event.key - 1];
     if (verdict) {
       verdict.checked = true;
       verdict.focus();
