@@ -22,6 +22,8 @@ class MergeEntities(Model):
     op: Literal["merge_entities"] = "merge_entities"
     retired: Entity
     survivor: Entity
+    relation_types: tuple[str, ...] = ()
+    """Of the relationships that move. It tells which renames bear on undoing the merge."""
 
 
 class RenameTerm(Model):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from curation import changes as c
 from curation.lineage import wording
 from curation.memory import Entity, Statement
+from curation.stores.reading import RELATES_TO, SYNTHESIZES, TOPIC
 
 _Thing = tuple[str, ...]
 
@@ -19,7 +20,33 @@ class _Footprint:
 
 def builds_on(later: c.Change, earlier: c.Change) -> bool:
     new, old = _footprint(later), _footprint(earlier)
-    return bool(new.removes & (old.needs | old.makes) or new.needs & old.makes)
+    if new.removes & (old.needs | old.makes) or new.needs & old.makes:
+        return True
+    if isinstance(later, c.RenameTerm):
+        return (later.tenant, later.old) in _terms_written(earlier)
+    if isinstance(earlier, c.RenameTerm):
+        # Both names, since a meeting renames terms after its merges were drawn up.
+        renamed = {(earlier.tenant, earlier.old), (earlier.tenant, earlier.new)}
+        return isinstance(later, c.MergeEntities) and bool(renamed & _terms_written(later))
+    return False
+
+
+def _terms_written(change: c.Change) -> set[tuple[str, str]]:
+    """By tenant, the types of the entities and relations that a change makes, moves or drops."""
+    match change:
+        case c.MergeEntities(retired=entity):
+            tenant, terms = entity.tenant, (entity.type, *change.relation_types)
+        case c.Link(source=entity):
+            tenant, terms = entity.tenant, (RELATES_TO,)
+        case c.Gather(members=members):
+            tenant, terms = members[0].tenant, (RELATES_TO, TOPIC)
+        case c.Repoint(new=relation):
+            tenant, terms = relation.tenant, (relation.type,)
+        case c.Add(statement=statement):
+            tenant, terms = statement.tenant, (change.type, SYNTHESIZES)
+        case _:
+            return set()
+    return {(tenant, term) for term in terms}
 
 
 def _entity(entity: Entity) -> _Thing:

@@ -99,7 +99,8 @@ def _precedence(settled: Settled) -> tuple[int, int]:
     case, made = settled
     order = list(KINDS).index(case.kind) if case.kind in KINDS else len(KINDS)
     if not isinstance(made.change, Retire):
-        moves = {"rename_term": 3, "merge_entities": 4}
+        # An insight is added while all of its sources are still there.
+        moves = {"add": -1, "rename_term": 3, "merge_entities": 4}
         return moves.get(made.change.op if made.change else "", 2), order
     survivor = made.change.survivor
     if survivor and wording(survivor) == wording(made.change.retired[0]):

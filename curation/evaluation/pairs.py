@@ -28,6 +28,8 @@ RETIRABLE: dict[str, tuple[str, ...]] = {
 
 _NEEDED = ("a", "b", "label")
 _FIELDS = (*_NEEDED, "id", "source", "atime", "btime")
+_GAP = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:#|//|```).*)*")
+"""What may stand between two JSON objects, comment lines and a code fence included."""
 _Row = tuple[str, Mapping[str, object]]
 """Where a row stands, and its values by field."""
 
@@ -89,14 +91,20 @@ def _text_of(path: Path) -> str:
 
 
 def _rows(text: str) -> Iterator[_Row]:
-    return _json_rows(text) if text.lstrip().startswith(("{", "[")) else _csv_rows(text)
+    is_json = text.lstrip().startswith("[") or text.startswith("{", _past_gap(text, 0))
+    return _json_rows(text) if is_json else _csv_rows(text)
+
+
+def _past_gap(text: str, at: int) -> int:
+    gap = _GAP.match(text, at)
+    return gap.end() if gap else at
 
 
 def _json_rows(text: str) -> Iterator[_Row]:
     """Objects one after another, on one line each or not, or inside one array."""
-    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,\[\]\ufeff]*")
+    decoder = json.JSONDecoder()
     at, line = 0, 1
-    while (start := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+    while (start := _past_gap(text, at)) < len(text):
         line += text.count("\n", at, start)
         try:
             value, at = decoder.raw_decode(text, start)

@@ -82,6 +82,7 @@ def _ties(known: Mapping[Name, Entity], families: Families) -> Iterator[Tie]:
 def _case(network: Network, known: Mapping[Name, Entity], match: Match) -> Case:
     old, new = known[match.retired], known[match.survivor]
     aliases = [known[each] for each in match.aliases]
+    moved = tuple(sorted({each.type for each in network.relations.get(old.id, ())}))
     also = {"alsoCalled": [each.name for each in aliases]} if aliases else {}
     return Case(
         kind=ENTITIES.name,
@@ -92,7 +93,7 @@ def _case(network: Network, known: Mapping[Name, Entity], match: Match) -> Case:
         value=match.value,
         entities=(old, new, *aliases),
         removals={"same": ("name",)},
-        changes={"name": MergeEntities(retired=old, survivor=new)},
+        changes={"name": MergeEntities(retired=old, survivor=new, relation_types=moved)},
     )
 
 

@@ -5,7 +5,7 @@ Heads of families that are near each other are put against each other. Replaced 
 places in both, so that applying a decision lets no weaker pair in.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
@@ -83,11 +83,14 @@ class _Matcher:
 
     def within_families(self) -> Iterator[Match]:
         for key, names in self._families.items():
-            for name in names:
-                head = self._heads[key]
-                if head and name != head and name in self._standing and self._may_merge(name, head):
+            head = self._heads[key]
+            # Counted rather than told by handle, which an undo in Neo4j can change.
+            copies: Counter[str] = Counter()
+            for name in (each for each in names if each != head):
+                copies[name.text] += 1
+                if head and name in self._standing and self._may_merge(name, head):
                     alike = spelling(name.text) == spelling(head.text)
-                    mark = fingerprint("variant", *self._scope, name.text, name.handle)
+                    mark = fingerprint("variant", *self._scope, name.text, copies[name.text])
                     yield self._match(name, head, SAME_SPELLING if alike else SAME_MEANING, mark)
 
     def between_families(self, ties: Iterable[Tie]) -> Iterator[Match]:

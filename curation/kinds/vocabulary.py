@@ -25,7 +25,8 @@ from curation.nomination.neighbours import close_pairs
 from protocols.model import Json
 from protocols.motions import Settlement
 
-_CLOSE_WORDS = 0.75
+_VOWELS = frozenset("aeiouy")
+_CLOSE_WORDS = 0.65
 _CLOSE_PHRASES = 0.8
 _SHORTENED, _SYNONYM, _PREFIXED = 0.75, 0.7, 0.5
 """What each likeness is worth on the docket."""
@@ -101,11 +102,17 @@ def _key_ties(families: Families, firsts: dict[tuple[str, ...], Name]) -> Iterat
 
 
 def _shortenings(written: set[str]) -> Iterator[tuple[str, str, float]]:
-    """Such as prio for priority. An ending of a few letters makes another word instead."""
+    """A word cut well short, as prio is, or left without its vowels, as pkg is."""
+    skeletons = [word for word in written if len(word) <= 5 and not _VOWELS & set(word[1:])]
     for word in written:
-        for length in range(4, len(word) - 3):
-            if word[:length] in written:
-                yield word[:length], word, _SHORTENED
+        shorter = {word[:length] for length in range(4, len(word) - 2)} & written
+        shorter |= {each for each in skeletons if _is_skeleton(each, word)}
+        yield from ((each, word, _SHORTENED) for each in shorter)
+
+
+def _is_skeleton(short: str, word: str) -> bool:
+    letters = iter(word)
+    return short[0] == word[0] and len(short) < len(word) and all(c in letters for c in short)
 
 
 def _close(survey: Survey, texts: list[str], least: float) -> Iterator[tuple[str, str]]:

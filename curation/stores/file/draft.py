@@ -15,7 +15,7 @@ from curation.stores.file.document import (
 )
 from curation.stores.file.snapshot import statement_ids
 from curation.stores.file.spans import dump, readable
-from curation.stores.file.steps import NEIGHBOURS, Step, row_of
+from curation.stores.file.steps import NEIGHBOURS, Step, relations_naming, row_of
 from curation.stores.reading import RELATES_TO, SYNTHESIZES, TOPIC, arrow
 from curation.stores.store import Edit, Stale, check_sense
 from protocols.errors import MeshError
@@ -201,6 +201,8 @@ class Draft:
         index, gap = len(row.items), row.gaps[-1] if row.gaps else None
         row.put(index, item, gap)
         step = replace(self._removal(kind, place, index).inverse(), gap=gap)
+        if kind == "entity" and isinstance(item, Record):
+            step = replace(step, dangling=relations_naming(self.document, item))
         self._note(step)
         self.after.append(step.about)
 

@@ -35,6 +35,8 @@ class Step:
     new: dict[str, str] = field(default_factory=dict)
     new_key: str = ""
     new_count: int = 0
+    dangling: int = 0
+    """The relations that named an entity before it was put, and so do not keep it."""
 
     def inverse(self) -> "Step":
         if self.action == "swap":
@@ -115,7 +117,7 @@ def take(document: Document, step: Step) -> bool:
         index = _nearest(row.keys, step.key, step.index)
         if step.action == "swap":
             row.replace(index, row.items[index].respelt(step.new))
-        elif step.kind == "entity" and in_use(document, row.items[index]):
+        elif step.kind == "entity" and in_use(document, row.items[index], step.dangling):
             return False
         else:
             row.cut(index)
@@ -124,11 +126,15 @@ def take(document: Document, step: Step) -> bool:
     return True
 
 
-def in_use(document: Document, entity: Record) -> bool:
+def in_use(document: Document, entity: Record, dangling: int) -> bool:
     if entity.has_list and entity.observations.items:
         return True
     last = len(document.named(entity.name)) == 1
-    return last and any(entity.name in r.ends for r in document.records("relation"))
+    return last and relations_naming(document, entity) > dangling
+
+
+def relations_naming(document: Document, entity: Record) -> int:
+    return sum(entity.name in r.ends for r in document.records("relation"))
 
 
 def _revive(document: Document, step: Step) -> tuple[Record | Observation, str | None]:
