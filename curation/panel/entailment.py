@@ -31,8 +31,8 @@ class EntailmentModel:
             from transformers.utils import logging
         except ImportError as error:
             raise Unavailable(
-                f"The local panel needs {error.name}. Install it with: "
-                "pip install 'jury-mesh[local]'"
+                f"The local panel needs {error.name}. In the Jury Mesh checkout, run: "
+                "pip install '.[local]'"
             ) from error
         from tokenizers import Tokenizer
 
