@@ -137,7 +137,7 @@ async def _address(
     if to == EVERYONE:
         return EVERYONE
     # An address comes first, so nobody gets another's mail by taking its address as a name.
-    for column in (ParticipantRow.session_id, ParticipantRow.name):
-        if found := await ledger.find(select(ParticipantRow.session_id).where(column == to)):
-            return found[0]
+    either = or_(col(ParticipantRow.session_id) == to, col(ParticipantRow.name) == to)
+    if found := await ledger.find(select(ParticipantRow.session_id).where(either)):
+        return to if to in found else found[0]
     raise NotFound(f"to_session_id: there is no participant {to!r}. Try mesh_who_is_online.")

@@ -16,6 +16,7 @@ from tests.faults.processes import wait_for
 
 GUEST = "admin"
 """The name of the token that MESH_ADMIN_TOKEN makes."""
+PROGRESS = ("spoke", "ballot_cast", "write_ended", "record_closed")
 TALK = {"name": "TALK", "description": "", "speakingOrder": "open", "phaseDuration": 86_400}
 
 
@@ -29,7 +30,8 @@ class Clients:
         """The text of each seq that a server acknowledged in the long meeting."""
         self.messages = []
         self.feed = []
-        self.meetings_closed = 0
+        self.last_progress = ""
+        """When a curation meeting last gained a speech, a ballot, a write or its signature."""
         self.errors = []
         self.retried = Counter()
         self._ports = itertools.cycle(ports)
@@ -72,7 +74,7 @@ class Clients:
         self.call("POST", f"/meetings/{self.talk}/ready", {})
         for step, pause in (
             (self._curate, 0),
-            (self._speak, 0.4),
+            (self._speak, 1),
             (self._watch, 0.2),
             (self._writer.add_statement, 1),
         ):
@@ -119,10 +121,11 @@ class Clients:
             page = self.call("GET", f"/meetings/{meeting_id}/events", after=after)
             for event in page["events"]:
                 self._saw(event)
+                if event["type"] in PROGRESS:
+                    self.last_progress = event["at"]
                 closed |= event["type"] == "record_closed"
             after = page["cursor"]
-            time.sleep(0.2)
-        self.meetings_closed += 1
+            time.sleep(0 if closed else 0.3)
 
     def _speak(self):
         text = f"Remark {len(self.speeches)}"

@@ -64,7 +64,7 @@ class Harness(ExitStack):
         self.servers, self.ports, self.daemons = [], [], []
         self.complaints = []
         self.faults = []
-        """(kind, what was done, seconds until a meeting had closed again)."""
+        """(kind, what was done, seconds until service was back)."""
 
     def run(self, mix, tell=lambda *fault: None, seconds=math.inf):
         """`mix` counts each kind of fault. None starts after `seconds`. Returns the evidence."""
@@ -163,14 +163,14 @@ class Harness(ExitStack):
         raise Stuck(f"{kind} found nothing running, ten times")
 
     def _recovered(self):
-        """Seconds until every server is healthy, a speech is taken and a curation has closed."""
+        """Seconds until every server is healthy, a speech is taken and a curation moves on."""
         began, clients = time.monotonic(), self.clients
-        closed, spoken = clients.meetings_closed, len(clients.speeches)
+        restarted, spoken = stamp(utcnow()), len(clients.speeches)
 
         def serving():
             if gone := [each.name for each in self.daemons if not each.running]:
                 raise Stuck(f"{gone[0]} exited by itself")
-            busy = clients.meetings_closed > closed and len(clients.speeches) > spoken
+            busy = clients.last_progress > restarted and len(clients.speeches) > spoken
             return busy and all(map(clients.healthy, self.ports))
 
         wait_for("The return of service", serving)

@@ -24,7 +24,7 @@ def wait_for(what, condition, seconds=PATIENCE_SECONDS):
     while not (result := condition()):
         if time.monotonic() > give_up:
             raise Stuck(f"{what} took over {seconds} s")
-        time.sleep(0.02)
+        time.sleep(0.05)
     return result
 
 
