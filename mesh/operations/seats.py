@@ -1,5 +1,7 @@
 """What a juror does from its seat. Each is one command to the clerk, as a built-in juror's is."""
 
+import asyncio
+
 from pydantic import Field
 
 from meetings.chain import Event
@@ -164,6 +166,7 @@ def _records(event: Event, command: Command) -> bool:
 
 async def _receipt(request: Request, event: Event | None) -> Json:
     assert event, "only joining and being ready can change nothing"
+    await asyncio.sleep(0)  # Those who wait for the event hear of it before its author does.
     state = await request.runtime.clerk.state(event.meeting_id, fresh=False)
     return Receipt(
         meeting_id=event.meeting_id,

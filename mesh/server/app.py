@@ -10,7 +10,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
@@ -53,7 +52,10 @@ async def open_app(runtime: Runtime, doorkeeper: Doorkeeper) -> AsyncIterator[AS
     async with AsyncExitStack() as stack:
         for path, discovery in (("/mcp", False), ("/mcp/discovery", True)):
             mcp = await stack.enter_async_context(http_endpoint(runtime, doorkeeper, discovery))
-            app.router.routes += [Route(path, mcp), Route(path + "/", mcp)]
+            app.router.routes += [
+                metrics.CountedRoute(each, mcp, methods=["POST", "DELETE"])
+                for each in (path, path + "/")
+            ]
         await stack.enter_async_context(alongside(feeds.close_revoked()))
         yield Gate(app, doorkeeper, limits, throttle)
 

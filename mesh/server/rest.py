@@ -14,6 +14,7 @@ from mesh.operations.performing import failure_of, perform, read_object
 from mesh.operations.registry import Operation, Request
 from mesh.runtime import Runtime
 from mesh.server.gate import refusal_response
+from mesh.server.metrics import CountedRoute
 from mesh.server.openapi import QUERY_METHODS, method_and_path
 from protocols.errors import BadInput
 from protocols.model import Json
@@ -27,18 +28,20 @@ def add_routes(
     for operation in sorted(routed, key=lambda operation: str(operation.route).count("{")):
         method, path = method_and_path(operation)
         endpoint = _endpoint(operation, runtime, doorkeeper)
-        app.add_api_route(path, endpoint, methods=[method], include_in_schema=False)
+        # A plain route: the operation validates, so FastAPI's dependency solving would be waste.
+        app.router.routes.append(CountedRoute(path, endpoint, methods=[method]))
 
 
 def _endpoint(
     operation: Operation, runtime: Runtime, doorkeeper: Doorkeeper
 ) -> Callable[[HttpRequest], Awaitable[Response]]:
-    lists = _list_arguments(operation)
+    in_query = method_and_path(operation)[0] in QUERY_METHODS
+    lists = _list_arguments(operation) if in_query else set()
 
     async def endpoint(http: HttpRequest) -> Response:
         try:
             caller = http.scope["caller"]
-            if http.method in QUERY_METHODS:
+            if in_query:
                 given = _query(http, lists)
             else:
                 given = await _body(http)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from contextlib import ExitStack
 
 import pytest
 from websockets.asyncio.client import connect
@@ -10,8 +11,10 @@ from websockets.asyncio.client import connect
 from mesh.server.logs import JsonLines
 from mesh.server.throttle import Throttle
 from protocols.errors import Refusal
+from tests.conftest import required
 from tests.server.callers import mcp_client, rest, use
 from tests.server_kit import MeshServer, bearer
+from tests.services.postgres import PostgresServer
 from tests.services.redis import RedisServer
 
 
@@ -46,9 +49,11 @@ def test_large_and_deep_bodies_are_refused(local):
 def test_metrics_count_by_route_and_never_by_what_a_caller_sent(guarded):
     headers = bearer(guarded.tokens["Vi"])
     guarded.http.get("/api/v1/meetings/made-up-id", headers=headers)
+    guarded.http.post("/mcp", headers=headers)
     metrics = guarded.http.get("/metrics", headers=headers).text
     assert 'requests_total{route="GET /api/v1/meetings/{meetingId}",status="404"}' in metrics
     assert "made-up-id" not in metrics
+    assert 'route="POST /mcp"' in metrics
 
 
 def test_a_bucket_refills_with_time():
@@ -76,7 +81,11 @@ def test_logs_blot_out_secrets(monkeypatch):
 
 async def test_a_server_through_limits_an_outage_and_a_restart():
     limits = "[limits]\nconnections = 3\nrequests_per_minute = 120"
-    with RedisServer() as redis, MeshServer(limits, {"MESH_REDIS_URL": redis.url}) as server:
+    with ExitStack() as stack:
+        with required():
+            redis, postgres = map(stack.enter_context, (RedisServer(), PostgresServer()))
+        env = {"MESH_REDIS_URL": redis.url, "MESH_DATABASE_URL": postgres.url}
+        server = stack.enter_context(MeshServer(limits, env))
         call = {"title": "T", "purpose": "P", "agenda": []}
         panel = server.http.post("/api/v1/meetings", json=call).json()
         assert "local panel" in panel["error"]
@@ -108,3 +117,6 @@ async def test_a_server_through_limits_an_outage_and_a_restart():
         redis.kill()
         health = server.http.get("/health")
         assert (health.status_code, health.json()["down"]) == (503, ["redis"])
+        postgres.kill()
+        assert server.http.get("/health").json()["down"] == ["ledger", "redis"]
+        assert server.http.get("/api/v1/meetings").json()["rule"] == "unavailable"
