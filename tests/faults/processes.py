@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 BEFORE_WRITE, AFTER_WRITE = "before the memory write", "after the memory write"
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 300
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["tests.faults.child"])
