@@ -111,7 +111,7 @@ class _Matcher:
         """The ties that are among the strongest of either family."""
         places: dict[Words, int] = defaultdict(int)
         placed: dict[tuple[Words, Words], float] = {}
-        for weakness, one, other in sorted((-value, *sorted((a, b))) for a, b, value in ties):
+        for weakness, one, other in sorted((-value, min(a, b), max(a, b)) for a, b, value in ties):
             if one == other or (one, other) in placed or min(places[one], places[other]) >= _PLACES:
                 continue
             if self._may_merge(min(self._families[one]), min(self._families[other])):

@@ -86,7 +86,7 @@ def _copy_cases(copies: tuple[Statement, ...]) -> Iterator[Case]:
         home.append(copy)
     for group in groups:
         if len(group) > 1:
-            day = group[0].time and group[0].time.date().isoformat()
+            day = group[0].time and group[0].time.date()
             yield _copies_case(group, "copies" if group is groups[0] else f"copies of {day}")
     if len(groups) > 1:
         yield _copies_case([group[0] for group in groups], "copies across days")
