@@ -106,7 +106,7 @@ def _as_csv(chain: Json) -> str:
 def _motion_cells(motion: Json, decision: Json | None) -> Json:
     cells = {"motion": motion["motionId"], "kind": motion["kind"], "question": motion["question"]}
     if decision is None:
-        tally = next((each for each in motion["tallies"] if each["final"]), {})
+        tally: Json = next((each for each in motion["tallies"] if each["final"]), {})
         return cells | {"status": tally.get("result"), "verdict": tally.get("verdict")}
     statements = decision["statements"]
     return cells | {

@@ -110,7 +110,8 @@ def _consequence(change: Json | None) -> str:
     if change is None:
         return "changes nothing"
     if change["op"] == "retire":
-        return f"retires “{inert(change['retired'][0]['text'], 50)}”"
+        # In full, since two statements may differ only in their last words.
+        return f"retires “{inert(change['retired'][0]['text'], _EXHIBIT_SHOWN)}”"
     if change["op"] == "merge_entities":
         return inert(f"merges {change['retired']['name']} into {change['survivor']['name']}", 80)
     if change["op"] == "rename_term":

@@ -9,12 +9,15 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
+from curation.case import Case
 from curation.rulings import Judge, rule
 from meetings.chain import utcnow
+from mesh.convening import CurationRequest, make_plan
 from mesh.hosting import cancel, host
 from protocols.errors import BadInput, NotFound
 from protocols.events import FailBallot
 from protocols.minutes import Vote
+from protocols.phases import shipped
 from tests.audit_kit import (
     CLAY,
     LONG,
@@ -278,3 +281,50 @@ async def test_hostile_text_stays_text(runtime, tmp_path):
         for separator in ",;":
             rows = csv.reader(io.StringIO(sheet, newline=""), delimiter=separator)
             assert not [cell for row in rows for cell in row if re.match(r'[\s"]*[=+\-@]', cell)]
+
+
+async def test_every_kind_of_change_is_traced_drawn_and_exported(runtime, tmp_path):
+    def entity(name, type_, *notes):
+        return {"type": "entity", "name": name, "entityType": type_, "observations": notes}
+
+    lines = [
+        entity("Glaze Room", "work place", "It holds the glazes.", "ok"),
+        entity("glaze-room", "work_place", "It is by the door."),
+        entity("Kiln", "tool", "It stands in the Yard."),
+        entity("Yard", "work place", "It is paved."),
+        {"type": "relation", "from": "Yard", "to": "kiln", "relationType": "holds"},
+    ]
+    (memory := tmp_path / "m.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in lines))
+
+    def changes_it(scene, standing):
+        case = Case.model_validate(standing.motion.exhibit)
+        return next(option for option in case.options if case.choices(option))
+
+    kinds = ("entities", "vocabulary", "links", "noise")
+    held = await curate(runtime, memory, jury(changes_it), kinds=kinds)
+    applied = [each for each in held.decisions if each.status == "applied"]
+    assert {"merge_entities", "rename_term", "repoint"} <= {each.change.op for each in applied}
+    for decision in applied:
+        graph = (await ask(runtime, "mesh_get_decision", decisionId=decision.id))["graph"]
+        ends = {edge[end] for edge in graph["edges"] for end in ("source", "target")}
+        assert ends <= {node["id"] for node in graph["nodes"]}
+        assert {part["fate"] for part in graph["nodes"] + graph["edges"]} != {"kept"}
+    assert "erged into" in (await mesh("audit", "why", "glaze-room")).stdout
+    await runtime.curator.undo(held.id)
+    for suffix in ("md", "csv", "json"):
+        await mesh("audit", "export", held.id, "-o", path := tmp_path / f"record.{suffix}")
+        assert "glaze-room" in path.read_text("utf-8")
+    assert (await mesh_json("audit", "verify", path))["valid"]
+
+
+async def test_a_resolution_written_to_a_memory_verifies(runtime, tmp_path):
+    source = runtime.settings.source(str(memory := studio(tmp_path)))[1]
+    plan = await make_plan(runtime.settings, source, JURORS, {}, CurationRequest())
+    protocol = shipped("short").model_copy(update={"record_decisions": True})
+    meeting_id = await runtime.clerk.convene(
+        spec(protocol=protocol), plan={"curation": plan.to_json()}
+    )
+    await host(runtime, meeting_id, jury("graph"))
+    assert "Storage" in notes_in(memory)
+    assert (await ask(runtime, "mesh_verify_record", meetingId=meeting_id))["valid"]
+    assert (await ask(runtime, "mesh_why", text="which store"))["total"] == 1
