@@ -20,7 +20,7 @@ class Unreadable(Exception):
 
 
 def read_ballot(reply: str, options: Sequence[str], material: str = "") -> tuple[str, str]:
-    """The verdict and the reason. A ballot found in `material`, which is JSON, is only a quotation."""
+    """The verdict and the reason. A ballot found in the JSON `material` is only a quotation."""
     text = _without_thoughts(reply)
     if not text:
         raise Unreadable("The reply was empty.")
@@ -64,7 +64,8 @@ def _without_thoughts(reply: str) -> str:
     blanked = reply
     for _, source in _objects(reply):
         blanked = blanked.replace(source, " " * len(source), 1)
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for thought in _THOUGHT.finditer(blanked):
         # Some chat templates open the tag in the prompt, so that the reply only closes it.
         kept = [*kept, reply[position : thought.start()]] if thought[1] else []

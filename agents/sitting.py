@@ -230,7 +230,7 @@ class _Turn:
             await self._hear(thread, round_)
             if not await self._argue(thread, f"{state.position} {state.attempt} {thread} {round_}"):
                 return
-        if thread.topic in (brief.topic for brief in threads.briefs_due(state, self._name)):
+        if any(brief.topic == thread.topic for brief in threads.briefs_due(state, self._name)):
             await self._hear(thread, rounds)
 
     def _speeches_in(self, thread: Thread) -> Counter[str | None]:

@@ -23,7 +23,7 @@ from tests.scripted_jurors import convene, hold
 
 MOTIONS = 50
 REPLY_SECONDS = 1
-RUNS = 5
+RUNS = 3
 
 
 def serve(pipe):
@@ -72,11 +72,17 @@ async def measure(profiles):
     least = math.ceil(MOTIONS / profiles[0].concurrency) * REPLY_SECONDS
     print(f"least possible: {least} s")
     print(f"first meeting, which imports litellm: {await meeting(jurors):.2f} s")
-    runs = [(await meeting(jurors), await bare_litellm(profiles)) for _ in range(RUNS)]
-    for label, times in zip(("meeting", "litellm alone"), zip(*runs, strict=True), strict=True):
+    runs = {"meeting": [], "litellm alone": []}
+    for _ in range(RUNS):
+        for label, run in zip(runs, (meeting(jurors), bare_litellm(profiles)), strict=True):
+            cpu = time.process_time()
+            runs[label].append((await run, time.process_time() - cpu))
+    for label, measured in runs.items():
+        times, cpu = zip(*measured, strict=True)
         print(
             f"{label}: median {median(times):.2f} s ({min(times):.2f} to {max(times):.2f}), "
-            f"{median(times) / least:.2f} times the least"
+            f"{median(times) / least:.2f} times the least; "
+            f"{median(cpu) * 1000 / MOTIONS / len(jurors):.1f} ms of CPU a call"
         )
 
 

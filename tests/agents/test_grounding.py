@@ -67,7 +67,7 @@ def is_the_pair(request):
 
 
 def doubter(request):
-    """Cy merges the pair only on evidence that the two servers are one, and looks for it if it can."""
+    """Cy merges the pair only on evidence that the servers are one, which it looks for."""
     if not is_the_pair(request):
         return ballot("distinct")
     proof = re.search(rf"\[(E\d+)\].*{LINK}", request.prompt)
