@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 from tests.services import programs, readers
 from tests.services.provisions import Unavailable, exclusive
 
-USERS_VARIABLES = ("MESH_CONFIG", "MESH_DATABASE_URL", "MESH_REDIS_URL", "NEO4J_*", "*_API_KEY")
+USERS_VARIABLES = ("MESH_CONFIG", "MESH_*_URL", "MESH_*TOKEN", "NEO4J_*", "*_API_KEY")
 QUIET_VARIABLES = {
     "DO_NOT_TRACK": "1",
     "GRAPHITI_TELEMETRY_ENABLED": "false",

@@ -6,7 +6,7 @@ import pytest
 
 from mesh.delegation import MAX_ROUNDS
 from tests.provider_kit import Answer
-from tests.server.callers import mcp_client, use
+from tests.server.callers import mcp_client, stdio_client, use
 
 
 def discovering(server, name=None):
@@ -101,3 +101,9 @@ async def test_a_new_agent_is_seated_and_keeps_to_its_tools(guarded, scribe, mon
     chat = guarded.post("/agents/Pedant/chat", message="Look around.")
     assert chat["toolCalls"] == [{"tool": "mesh_get_choices", "refused": "tool"}]
     assert scribe.requests[-1].tools == ["mesh_why"]
+
+
+async def test_over_stdio_a_token_sets_the_role(guarded):
+    async with stdio_client(guarded, "--discovery", MESH_TOKEN=guarded.tokens["Vi"]) as client:
+        assert len((await client.list_tools()).tools) == 5
+        assert (await use(client, "agents_chat", agent="Scribe", message="Hi"))["rule"] == "role"

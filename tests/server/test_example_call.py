@@ -28,6 +28,9 @@ CALL = next(
 )
 SHORT, LONG = "The ferry leaves at dawn.", "The ferry leaves at dawn from the north pier."
 
+# The first test also pays for starting Neo4j, and for each worker to import litellm.
+pytestmark = pytest.mark.timeout(600)
+
 
 def careful(request):
     if "a_covers_b" not in (request.options or ()):
