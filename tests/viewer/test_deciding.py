@@ -175,3 +175,22 @@ def test_a_wrong_address_says_so_and_the_theme_is_kept(page, watch):
     page.get_by_role("button", name="Dark theme").click()
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_the_smallest_differences_are_marked(page):
+    page.goto("/")
+    marks = """async (pair) => {
+        const { markDifferences } = await import("/viewer/parts/difference.js");
+        const marked = (side) => side.filter((piece) => piece.tagName === "MARK");
+        return markDifferences(...pair).map((side) => marked(side).map((m) => m.textContent));
+    }"""
+    many = "word " * 1_500
+    for pair, expected in [
+        (["It is -3 outside", "It is 3 outside"], [["-3"], ["3"]]),
+        (["Use v5.1", "use v51"], [["v5.1"], ["v51"]]),
+        (["It costs $5", "It costs €5"], [["$"], ["€"]]),
+        (["Ana pays Bo", "Bo pays Ana"], [["Ana pays"], ["pays Ana"]]),
+        ([many + "never", many + "always"], [["never"], ["always"]]),
+        (["user_id", "user_ids", True], [[], ["s"]]),
+    ]:
+        assert page.evaluate(marks, pair) == expected

@@ -30,10 +30,11 @@ export function graph({ nodes, edges }) {
       edges.map((each) => edge(each, places, labelled.has(each))),
       nodes.map((each) => node(each, places.get(each.id))),
     ),
-    h(
-      "ul.legend.fine",
-      [...fates].map((fate) => h("li", { class: fate }, fate)),
-    ),
+    fates.size > 1 &&
+      h(
+        "ul.legend.fine",
+        [...fates].map((fate) => h("li", { class: fate }, fate)),
+      ),
   );
 }
 

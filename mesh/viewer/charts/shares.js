@@ -5,6 +5,9 @@ import { clip, percent, verdictName } from "../core/words.js";
 
 const ROW = 50;
 const COLOURS = 7;
+/** These keep the colours that they have on a ballot. Others take spare ones, in that order. */
+const FIXED = ["distinct", "duplicate", "contradiction"];
+const SPARE = [3, 5, 6, 4, 1, 2, 0];
 const LEAST_LABELLED = 0.11;
 
 export function shares(jurors) {
@@ -14,10 +17,14 @@ export function shares(jurors) {
   }
   if (!totals.size) return h("p.muted", "No votes yet.");
   const commonest = [...totals.keys()].sort((one, other) => totals.get(other) - totals.get(one));
-  const series = commonest.slice(0, COLOURS).map((verdict, index) => ({
+  const named = commonest.slice(0, COLOURS);
+  const others = named.filter((verdict) => !FIXED.includes(verdict));
+  const palette = FIXED.map((verdict) => (named.includes(verdict) ? verdict : null));
+  for (const colour of SPARE) palette[colour] ??= others.shift();
+  const series = named.map((verdict) => ({
     name: verdictName(verdict),
     verdicts: [verdict],
-    hue: `var(--series-${index})`,
+    hue: `var(--series-${palette.indexOf(verdict)})`,
   }));
   if (commonest.length > COLOURS) {
     series.push({ name: "Others", verdicts: commonest.slice(COLOURS), hue: "var(--muted)" });

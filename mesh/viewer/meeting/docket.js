@@ -8,6 +8,9 @@ import { filters, pager } from "../parts/paging.js";
 import { empty } from "../parts/states.js";
 
 const PAGE = 25;
+const RESOLUTIONS = new Map(
+  Object.entries({ yes: "carried", pass: "carried", no: "rejected", fail: "rejected" }),
+);
 
 const FILTERS = [
   ["all", "All", () => true],
@@ -171,17 +174,13 @@ function result(meeting, { id, decision, tally, split, exhibit }) {
       decision.ruledBy && h("p.aside", `ruled by ${decision.ruledBy}`),
     ];
   }
+  // A motion on a memory has the guards still to pass, which may make anything of the tally.
+  const guarded = Boolean(exhibit.fingerprint);
   if (tally?.result === "carried") {
-    // A curation's verdict has the guards still to pass, so it is not yet called carried.
-    return [
-      status(exhibit.fingerprint ? "agreed" : "carried"),
-      h("p.aside", verdictName(tally.verdict)),
-    ];
+    const word = guarded ? "agreed" : (RESOLUTIONS.get(tally.verdict) ?? "decided");
+    return [status(word), h("p.aside", verdictName(tally.verdict))];
   }
-  if (tally)
-    return tally.result === "hung"
-      ? status("hung", exhibit.fingerprint && "Split")
-      : status("failed");
+  if (tally) return status(tally.result === "hung" && guarded ? "split" : tally.result);
   return split ? status("split") : h("span.fine", meeting.ending ? "Not tried" : "Open");
 }
 

@@ -112,7 +112,17 @@ function exportMenu(meetingId) {
     };
     return h("button.plain", { onclick }, text);
   };
-  return h("details.menu", h("summary.button", "Export"), h("div.card", FORMATS.map(item)));
+  const onkeydown = ({ key, currentTarget }) => {
+    if (key !== "Escape") return;
+    currentTarget.open = false;
+    currentTarget.querySelector("summary").focus();
+  };
+  return h(
+    "details.menu",
+    { onkeydown },
+    h("summary.button", "Export"),
+    h("div.card", FORMATS.map(item)),
+  );
 }
 
 async function download(meetingId, format) {

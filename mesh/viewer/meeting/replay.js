@@ -41,7 +41,7 @@ export class Replay {
     const place = `${number(seq)} of ${number(total)}`;
     const verb = this.#timer ? "Pause" : this.meeting ? "Play" : "Replay";
     return h(
-      "section.replay.card",
+      "section.replay",
       { "aria-label": "Replay" },
       h("button.button.primary", { onclick: () => this.#toggle() }, verb),
       h("input", {

@@ -117,11 +117,8 @@ function column(title, lines, others, tag) {
 }
 
 function step({ type, actor, at, status: standing, verdict: ruled, note }) {
-  const what =
-    type === "ruled"
-      ? `${actor} ruled ${verdictName(ruled)}`
-      : actor
-        ? `by ${actor}`
-        : "by the jury";
+  const unnamed = standing === "vetoed" ? "by a guard" : "in the meeting";
+  const by = actor ? `by ${actor}` : unnamed;
+  const what = type === "ruled" ? `as ${actor} ruled: ${verdictName(ruled)}` : by;
   return h("li", h("p", status(standing), " ", what), h("p.fine", moment(at), note && `. ${note}`));
 }

@@ -28,7 +28,11 @@ export async function healthPage(visit) {
   const memory = () =>
     memories.find((name) => name === visit.query.get("memory")) ?? defaultMemory ?? memories[0];
   const read = (now) => get(path`memories/${memory()}/health`, { now, limit: ENTRIES });
-  const onchange = ({ target }) => refresh(visit.note("memory", target.value));
+
+  function onchange({ target }) {
+    visit.note("memory", target.value);
+    refresh();
+  }
 
   async function measureNow() {
     notify("Reading the memory…", "plain");

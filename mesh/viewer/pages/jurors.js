@@ -33,7 +33,11 @@ const RATES = [
 export async function jurorsPage(visit) {
   const days = () => PERIODS.find(([value]) => value === visit.query.get("days"))?.[0] ?? "";
   const since = () => days() && new Date(Date.now() - days() * DAY_MS).toISOString();
-  const choose = (value) => refresh(visit.note("days", value));
+
+  function choose(value) {
+    visit.note("days", value);
+    refresh();
+  }
 
   function draw(statistics) {
     const about = `How each model behaved in ${count(statistics.meetings, "finished meeting")}.`;

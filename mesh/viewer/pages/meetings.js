@@ -41,7 +41,10 @@ export async function meetingsPage(visit) {
   }
 
   function section(group, { meetings, total }) {
-    const go = (offset) => refresh((offsets[group] = offset));
+    const go = (offset) => {
+      offsets[group] = offset;
+      refresh();
+    };
     const paging = pager({
       offset: offsets[group] ?? 0,
       size: PAGE,

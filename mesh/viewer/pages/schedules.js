@@ -12,7 +12,7 @@ const POLL_MS = 5_000;
 export async function schedulesPage(visit) {
   function controls({ name, paused }) {
     const button = (verb, work) =>
-      action(verb, async () => void (await work(), await refresh()), {
+      action(verb, () => work().then(refresh), {
         class: "small",
         "aria-label": `${verb}: ${name}`,
       });

@@ -9,7 +9,7 @@ const TONES = new Map(
   Object.entries({
     good: `applied completed yes pass duplicate a_covers_b b_covers_a
       same synonyms link gather repoint create noise`,
-    ready: "carried agreed upcoming a_supersedes_b b_supersedes_a",
+    ready: "carried agreed decided upcoming a_supersedes_b b_supersedes_a",
     doubt: "hung flagged split contradiction budget timeout paused",
     stop: "vetoed failed no_quorum fail",
     live: "live",

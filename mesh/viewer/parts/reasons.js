@@ -7,7 +7,7 @@ import { ballotMark, medallion } from "./marks.js";
 import { callout } from "./states.js";
 
 const LEADS = {
-  hung: ["doubt", "The jury is hung."],
+  hung: ["doubt", "Hung."],
   flagged: ["doubt", "Flagged for attention."],
   stale: ["plain", "Stale."],
 };

@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { label } from "../core/words.js";
 
 /** A pair of statements is all on the page already. */
-export function shownToJurors({ kind, exhibit = {} }) {
+export function shownToJurors({ kind, exhibit }) {
   if (kind === "statements" || !Object.keys(exhibit).length) return null;
   return h(
     "section.shown.card",
