@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Callable, Iterator
 
 from sqlalchemy import select
@@ -14,6 +15,9 @@ from meetings.verify import Finding, verify
 from mesh.audit.mandate import Mandates
 from mesh.audit.record import DECISION_EVENTS, summary_of
 from protocols.model import Json
+
+ADDED_LATER: frozenset[str] = frozenset()
+"""Fields that an older export may lack. Name each new one here, as in `summary.seats.newField`."""
 
 _CHAIN_FIELDS = ("format", "meetingId", "head", "events")
 _UNKNOWN = "is not in the signed chain; if a newer Jury Mesh exported it, upgrade this one"
@@ -82,7 +86,7 @@ def _faulted(finding: Finding, problem: str) -> Finding:
 
 
 def _differences(stated: object, derived: object, place: str) -> Iterator[str]:
-    """Everything stated must follow from the chain. An older export may state less."""
+    """Everything stated must follow from the chain, and nothing may be left out."""
     if isinstance(stated, dict) and isinstance(derived, dict):
         for key, value in stated.items():
             inner = f"{place}.{key}".lstrip(".")
@@ -90,9 +94,9 @@ def _differences(stated: object, derived: object, place: str) -> Iterator[str]:
                 yield from _differences(value, derived[key], inner)
             else:
                 yield f"{inner} {_UNKNOWN}"
-        # The keys of a count are votes, not fields, so none may be left out.
-        if place.endswith(".counts") and len(stated) < len(derived):
-            yield f"{place} leaves out votes"
+        for key in sorted(derived.keys() - stated.keys()):
+            if re.sub(r"\[\d+]", "", f"{place}.{key}") not in ADDED_LATER:
+                yield f"{place}.{key} is left out"
     elif isinstance(stated, list) and isinstance(derived, list | tuple):
         if len(stated) != len(derived):
             yield f"{place} has {len(stated)} entries where the chain gives {len(derived)}"

@@ -10,6 +10,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from meetings.chain import by_value
 from meetings.notary import Notary
 from protocols.errors import BadInput
 from protocols.model import Json
@@ -20,7 +21,7 @@ _NOT_A_KEY = "an Ed25519 public key, as 64 hex digits or PEM. `mesh audit key` p
 
 def read_export(path: Path) -> Json:
     try:
-        export = json.loads(_text(path), object_pairs_hook=_without_repeats)
+        export = json.loads(_text(path), object_pairs_hook=_without_repeats, parse_float=_number)
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{path} is not JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
@@ -31,6 +32,11 @@ def read_export(path: Path) -> Json:
     if not isinstance(export, dict) or "events" not in export:
         raise BadInput(f"{path} has no `events`. `mesh audit export` writes a signed record.")
     return export
+
+
+def _number(text: str) -> object:
+    """Some tools write every number with a point."""
+    return by_value(float(text))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

@@ -1,7 +1,7 @@
 """A meeting's consensus record: its chain of events, arranged to be read.
 
-An export's summary is checked by working it out again. So a field may be added here, but none
-may change its meaning, and none holds wording of this module's own.
+An export's summary is checked by working it out again. So no field may change its meaning, none
+holds wording of this module's own, and a new one is also named in `checking.ADDED_LATER`.
 """
 
 import asyncio

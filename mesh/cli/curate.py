@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from mesh.cli.shell import FAILED, ConfigOption, JsonOption, out, print_json, run
+from mesh.cli.shell import ConfigOption, JsonOption, run
+from mesh.cli.watch import conclude
 
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A file's path, a Neo4j URI or a memory's name.")
@@ -39,7 +40,6 @@ def curate(
 ) -> None:
     """Hold a curation meeting and show its changes. Writes only with --apply."""
     from mesh.cli.sitting import hold_meeting
-    from mesh.cli.summary import print_summary
     from mesh.convening import curation_request
     from mesh.report import meeting_report
     from mesh.runtime import Runtime
@@ -50,10 +50,4 @@ def curate(
         meeting_id = await hold_meeting(runtime, source, jury, request)
         return await meeting_report(runtime.clerk, meeting_id)
 
-    report = run(work, config, as_json)
-    if as_json:
-        print_json(report)
-    else:
-        print_summary(out, report)
-    if report["outcome"] != "completed":
-        raise typer.Exit(FAILED)
+    conclude(run(work, config, as_json), as_json)

@@ -2,6 +2,7 @@ import asyncio
 import copy
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -14,7 +15,7 @@ from meetings.chain import GENESIS, Event, by_value, canonical
 from meetings.notary import Notary
 from mesh.audit.checking import check_export
 from mesh.audit.export import export
-from mesh.audit.files import as_pem
+from mesh.audit.files import as_pem, read_export
 from mesh.runtime import open_runtime
 from mesh.settings import Environment, Settings, SettingsFile
 from tests import audit_kit
@@ -237,9 +238,17 @@ def test_nothing_readable_escapes_the_check(record, notary, edit, place):
     assert place in finding.problem
 
 
-def test_an_export_from_a_version_with_fewer_fields_verifies(record, notary):
-    del record["summary"]["costs"], record["summary"]["decisions"][0]["precedent"]
+def test_an_export_may_lack_only_the_fields_that_were_added_later(record, notary, monkeypatch):
+    del record["summary"]["decisions"][0]["dissent"]
+    assert "decisions[0].dissent is left out" in check_export(record, notary.public_key).problem
+    monkeypatch.setattr("mesh.audit.checking.ADDED_LATER", {"summary.decisions.dissent"})
     assert check_export(record, notary.public_key).valid
+
+
+def test_an_export_of_the_first_format_verifies_for_ever():
+    """If a field is "left out", it is new: name it in `mesh.audit.checking.ADDED_LATER`."""
+    first_format = read_export(Path(__file__).with_name("format_1.json"))
+    assert check_export(first_format, first_format["head"]["publicKey"]).problem is None
 
 
 def as_javascript_saves_it(source):
@@ -253,6 +262,7 @@ def as_javascript_saves_it(source):
         lambda source: source.encode("utf-8-sig"),
         lambda source: source.replace("\n", "\r\n").encode("utf-16"),
         lambda source: json.dumps(json.loads(source), indent="\t", sort_keys=True).encode(),
+        lambda source: json.dumps(json.loads(source, parse_int=float)).encode(),
         as_javascript_saves_it,
     ],
 )
