@@ -77,7 +77,7 @@ def _read(path: Path) -> str:
         raise BadInput(f"The prompt {path} is not UTF-8 text; save it as UTF-8.") from None
     if "\0" in text or not text.strip():
         raise BadInput(f"The prompt {path} is empty or is not UTF-8 text.")
-    return re.sub(r"\r\n?", "\n", text)
+    return "\n".join(line.rstrip() for line in text.splitlines()) + "\n"
 
 
 class _Masks:

@@ -46,7 +46,7 @@ def test_order_and_aliases_are_shuffled_from_the_seed(varied):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_users_prompts_come_first_however_they_were_saved(tmp_path, encoding):
     (tmp_path / "kinds").mkdir()
-    (tmp_path / "kinds/gate.md").write_bytes("Sévère {{\r\nalways".encode(encoding))
+    (tmp_path / "kinds/gate.md").write_bytes("Sévère {{ \r\nalways".encode(encoding))
     (tmp_path / "system.md").write_bytes("Be {{ persona }}.\r\n".encode(encoding))
     prompts = Prompts([tmp_path])
     assert prompts.render("system.md", persona="brief") == "Be brief."
