@@ -2,12 +2,15 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-from agents.juror import Scene
+from agents.juror import Juror, Scene
 from curation.case import fingerprint
+from curation.downloads import model_files
 from curation.kinds.statements import STATEMENTS
 from curation.panel import EntailmentJudge, Panellist
+from curation.panel.entailment import FILES
 from protocols.events import Call, FailBallot, Join
 from protocols.minutes import Vote
 from protocols.state import Standing
@@ -76,6 +79,13 @@ class LocalJuror:
             )
             for standing, pair, opinion in zip(motions, pairs, opinions, strict=True)
         ]
+
+
+async def download_models(jurors: Iterable[Juror]) -> None:
+    """Ahead of a meeting, where progress can be shown. A model is loaded when it first votes."""
+    for juror in jurors:
+        if isinstance(juror, LocalJuror) and juror.seat.model:
+            await asyncio.to_thread(model_files, juror.seat.model, FILES)
 
 
 def _texts(standing: Standing) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from curation.downloads import loading, model_files
 from curation.embedding import well_formed
 from protocols.errors import Unavailable
 
+FILES = ("tokenizer.json", "config.json", "model.safetensors")
 MAX_TOKENS = 512
 _BATCH_TOKENS = 768
 _PROCESSOR = threading.Lock()
@@ -36,8 +37,7 @@ class EntailmentModel:
             ) from error
         from tokenizers import Tokenizer
 
-        files = ("tokenizer.json", "config.json", "model.safetensors")
-        tokenizer, _, weights = model_files(name, files)
+        tokenizer, _, weights = model_files(name, FILES)
         logging.disable_progress_bar()
         logging.set_verbosity_error()
         with loading(name, weights.parent):

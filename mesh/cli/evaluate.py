@@ -75,7 +75,7 @@ async def _pairs(runtime: "Runtime", files: list[Path], ruled: bool) -> "list[Pa
 async def _hold(
     runtime: "Runtime", pairs: "list[Pair]", choice: str | None, budget: float | None
 ) -> "Json":
-    from curation.local_juror import LocalJuror
+    from curation.local_juror import download_models
     from mesh import evaluating
     from mesh.cli.live import LiveMeeting
     from mesh.convening import curation_request
@@ -90,9 +90,7 @@ async def _hold(
         err.print(inert(f"  {name}  {profile.model}"), soft_wrap=True)
     async with evaluating.scratch_runtime(settings) as scratch:
         jurors = [scratch.juror(*seat) for seat in jury.items()]
-        for juror in jurors:
-            if isinstance(juror, LocalJuror):
-                await juror.load()
+        await download_models(jurors)
         return await evaluating.evaluate(
             scratch, pairs, jury, jurors, usd, lambda id_: LiveMeeting(scratch.clerk, id_, err)
         )

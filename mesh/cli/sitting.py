@@ -4,7 +4,7 @@ import asyncio
 
 from agents.families import family_of
 from curation.kinds import choose_kinds
-from curation.local_juror import LocalJuror
+from curation.local_juror import download_models
 from curation.plan import Plan, memory_lease, plan_of
 from meetings.driver import unclosed
 from meetings.leases import lease
@@ -35,9 +35,7 @@ async def hold_meeting(
     jurors = [runtime.juror(*seat) for seat in jury.items()]
 
     async with lease(runtime.ledger, memory_lease(plan.address)):
-        for juror in jurors:
-            if isinstance(juror, LocalJuror):
-                await juror.load()
+        await download_models(jurors)
         interrupted = await _interrupted(runtime, plan, spec)
         if interrupted:
             err.print(f"Resuming meeting {interrupted}, which was interrupted.")
