@@ -1,6 +1,5 @@
 """Filling the prompt files with what one juror may see, under aliases and in its own order."""
 
-import codecs
 import json
 import random
 import re
@@ -15,6 +14,7 @@ from agents.remarks import introduction, own_ballot
 from agents.threads import Question, Thread
 from protocols.errors import BadInput
 from protocols.model import Json
+from protocols.saved_text import decode_saved
 from protocols.state import MeetingState, Standing
 
 SHIPPED = Path(__file__).with_name("prompts")
@@ -68,15 +68,11 @@ class Prompts:
 
 def _read(path: Path) -> str:
     try:
-        saved = path.read_bytes()
-        wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = saved.decode("utf-16" if wide else "utf-8-sig")
+        text = decode_saved(path.read_bytes(), path)
     except OSError as error:
         raise BadInput(f"The prompt {path} cannot be read: {error.strerror}") from None
-    except UnicodeError:
-        raise BadInput(f"The prompt {path} is not UTF-8 text; save it as UTF-8.") from None
-    if "\0" in text or not text.strip():
-        raise BadInput(f"The prompt {path} is empty or is not UTF-8 text.")
+    if not text.strip():
+        raise BadInput(f"The prompt {path} is empty.")
     return "\n".join(line.rstrip() for line in text.splitlines()) + "\n"
 
 

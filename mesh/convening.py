@@ -66,6 +66,7 @@ def curation_spec(
             title=f"Curation of {memory if '://' in memory else Path(memory).name}"[:200],
             purpose="Find what is repeated, outdated or out of place, and lose no true fact.",
             agenda=(),
+            protocol=defaults.protocol(),
             invited_participants=invited,
             required_for_quorum=defaults.quorum,
             memory=memory,

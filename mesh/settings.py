@@ -1,7 +1,7 @@
 """Settings: services from the environment, and jurors and memories from a TOML file."""
 
-import codecs
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +15,10 @@ from curation.stores import MemorySource
 from mesh.problems import describe
 from mesh.tool_servers import ToolServerSettings
 from protocols.errors import BadInput, NotFound
-from protocols.limits import Name
+from protocols.limits import Name, Seconds
 from protocols.model import Model
+from protocols.phases import Protocol, shipped
+from protocols.saved_text import decode_saved
 from protocols.spec import Budget, Voting
 
 DEFAULT_FILE = Path("mesh.toml")
@@ -38,8 +40,20 @@ class MeetingDefaults(Model):
     max_motions: int = Field(default=200, ge=0, le=5_000)
     max_changes: int = Field(default=50, ge=0)
     quorum: int | None = Field(default=None, ge=1)
+    deliberation_seconds: Seconds | None = None
+    """Replaces the default protocol's, for slow models or long dockets."""
     budget: Budget = Budget()
     voting: Voting = Voting()
+
+    def protocol(self) -> Protocol:
+        default = shipped("default")
+        if self.deliberation_seconds is None:
+            return default
+        longer = {"phase_duration": self.deliberation_seconds}
+        phases = [
+            p.model_copy(update=longer) if p.purpose == "deliberate" else p for p in default.phases
+        ]
+        return Protocol(phases=tuple(phases))
 
 
 class CypherSettings(Model):
@@ -130,12 +144,11 @@ def load_settings(config: Path | None = None) -> Settings:
         return Settings(env, _with_neo4j_uri(SettingsFile()), Path.cwd())
     path = (path or DEFAULT_FILE).expanduser()
     try:
-        file = SettingsFile.model_validate(tomllib.loads(_decode(path.read_bytes())))
+        text = decode_saved(path.read_bytes(), path)
     except OSError as error:
         raise BadInput(f"Cannot read the settings {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise BadInput(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+    try:
+        file = SettingsFile.model_validate(tomllib.loads(re.sub(r"\r+\n?", "\n", text)))
     except (tomllib.TOMLDecodeError, BadInput) as error:
         raise BadInput(f"{path}: {error}") from None
     except ValidationError as error:
@@ -154,13 +167,6 @@ def _with_neo4j_uri(file: SettingsFile) -> SettingsFile:
     except BadInput as error:
         raise BadInput(f"NEO4J_URI: {error}") from None
     return file.model_copy(update={"memories": {"shared": source}})
-
-
-def _decode(data: bytes) -> str:
-    """Notepad and PowerShell add a byte-order mark, or save as UTF-16."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _anchored(source: MemorySource, folder: Path) -> MemorySource:

@@ -1,6 +1,5 @@
 """Labelled pairs, from a JSON Lines, JSON or CSV file, or from a person's own rulings."""
 
-import codecs
 import csv
 import io
 import json
@@ -13,6 +12,7 @@ from pathlib import Path
 from curation.decisions import Decision
 from curation.stores.reading import as_time
 from protocols.errors import BadInput
+from protocols.saved_text import decode_saved
 
 RETIRABLE: dict[str, tuple[str, ...]] = {
     "duplicate": ("a", "b"),
@@ -77,16 +77,9 @@ def ruled_pairs(decisions: Iterable[Decision]) -> list[Pair]:
 
 def _text_of(path: Path) -> str:
     try:
-        saved = path.read_bytes()
-        wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = saved.decode("utf-16" if wide else "utf-8-sig")
+        text = decode_saved(path.read_bytes(), path)
     except OSError as error:
         raise BadInput(f"Cannot read the pairs {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise BadInput(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
-    if "\0" in text:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as JSON Lines or CSV, in UTF-8.")
     return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
 
 

@@ -144,7 +144,7 @@ def _spec(settings: Settings, asked: NewMeeting) -> MeetingSpec:
         title=asked.title,
         purpose=asked.purpose,
         agenda=asked.agenda,
-        protocol=asked.protocol or shipped("default"),
+        protocol=asked.protocol or defaults.protocol(),
         invited_participants=invited,
         required_for_quorum=asked.required_for_quorum
         or (defaults.quorum and min(defaults.quorum, len(invited))),

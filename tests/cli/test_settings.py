@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from mesh.convening import CurationRequest, curation_spec
 from mesh.jury import LOCAL_PANEL, choose_jury
 from mesh.settings import MeetingDefaults, load_settings
 from protocols.errors import BadInput
@@ -69,3 +70,9 @@ def test_the_manuals_settings_are_valid(folder):
     manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
     (folder / "mesh.toml").write_text(manual.split("```toml")[1].split("```")[0])
     assert load_settings().file.meetings == MeetingDefaults()
+
+
+def test_deliberation_can_be_lengthened(folder):
+    (folder / "mesh.toml").write_text("[meetings]\ndeliberation_seconds = 900")
+    spec = curation_spec(load_settings(), "notes", ("Ada",), CurationRequest())
+    assert [phase.phase_duration for phase in spec.protocol.phases] == [120, None, None, 900, None]
