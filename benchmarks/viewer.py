@@ -14,7 +14,7 @@ from tests.server_kit import MeshServer
 from tests.services.programs import find_chromium
 from tests.viewer.viewer_kit import chromium, hold_long_meeting
 
-RUNS = 5
+RUNS = 3
 MEETINGS = ((25, 50), (200, 8_800))
 """Motions and speeches."""
 
