@@ -19,7 +19,7 @@ from meetings.tables import SealRow, table
 from protocols import events as e
 from protocols.errors import MeshError, Refusal
 from protocols.fold import begin
-from protocols.minutes import Command, Minutes
+from protocols.minutes import Command, Minutes, Vote
 from protocols.model import Json
 from protocols.spec import MeetingSpec
 from protocols.state import MeetingState
@@ -94,20 +94,22 @@ class Clerk:
             key = hashlib.sha256(json.dumps([actor, key]).encode()).hexdigest()
         async with mirror.lock:
             while True:
-                if key and (earlier := await self.ledger.keyed(meeting_id, key)):
-                    return earlier
+                setback: Conflict | Refusal | None = None
                 try:
-                    event = await self._attempt(mirror, actor, commands, key)
-                except Conflict:
-                    if not await self._mirrors.catch_up(mirror):
-                        raise
-                except Refusal:
-                    # Another process may have moved the meeting on since this one last looked.
-                    if not await self._mirrors.catch_up(mirror):
-                        raise
-                else:
-                    if event or not await self._mirrors.catch_up(mirror):
+                    if event := await self._attempt(mirror, actor, commands, key):
                         return event
+                except (Conflict, Refusal) as error:
+                    setback = error
+                # A retry cannot commit, as its key is unique, so only now is the key looked up.
+                if key and (earlier := await self.ledger.keyed(meeting_id, key)):
+                    await self._mirrors.catch_up(mirror)
+                    return earlier
+                # Another process may have moved the meeting on since this one last looked.
+                if await self._mirrors.catch_up(mirror):
+                    continue
+                if setback:
+                    raise setback
+                return None
 
     async def extend(
         self,
@@ -178,7 +180,7 @@ class Clerk:
         for command in commands:
             if isinstance(command, e.Note) and minutes.state.outcome:
                 raise Refusal("meeting-over", f"The meeting has ended ({minutes.state.outcome})")
-            minutes.take(command, actor, secrets.token_hex(16))
+            minutes.take(command, actor, secrets.token_hex(16) if isinstance(command, Vote) else "")
             await self._reveal(mirror, minutes)
         if not minutes.entries:
             return None

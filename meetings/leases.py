@@ -1,12 +1,14 @@
 """Leases: which process drives a meeting, or has a memory to itself."""
 
 import asyncio
+import math
 import os
 import secrets
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -33,25 +35,32 @@ async def lease(ledger: Ledger, name: str, seconds: float = LEASE_SECONDS) -> As
     """Hold `name` for the block, or raise Busy. If the lease is lost, the block is stopped."""
     holder = secrets.token_hex(8)
     clock = asyncio.get_running_loop().time
-    # Another machine takes an expired lease, so a holder cut off from Postgres must stop first.
-    # The users of a SQLite file can see that a holder is alive.
-    expires = ledger.engine.dialect.name != "sqlite"
-    stop = asyncio.timeout(seconds if expires else None)
+    asked = clock()
     await _acquire(ledger, name, holder, seconds)
     ours = (_LEASES.c.name == name, _LEASES.c.holder == holder)
+    stop = asyncio.timeout(None)
+    # Another machine takes an expired lease, so a holder cut off from Postgres must stop first.
+    # The users of a SQLite file can see that a holder is alive.
+    term = math.inf if ledger.engine.dialect.name == "sqlite" else seconds
 
-    async def renew() -> None:
+    async def renew(expiry: float) -> None:
+        pause = seconds / 4
         while True:
-            await asyncio.sleep(seconds / 4)
-            until = clock() + seconds if expires else None
+            await asyncio.sleep(pause)
+            now = clock()
             renewal = update(_LEASES).where(*ours).values(expires_at=_expiry(seconds))
-            with suppress(Unavailable):
-                kept = await ledger.execute(renewal)
-                if stop.expired():
-                    return
-                stop.reschedule(until if kept else 0)
+            with suppress(Unavailable, TimeoutError):
+                # A process that was only stalled may ask once more whether the lease is its own.
+                async with asyncio.timeout(min(seconds, max(pause, expiry - now))):
+                    if not await ledger.execute(renewal):
+                        break
+                expiry = now + term
+                continue
+            if clock() + pause >= expiry:
+                break
+        stop.reschedule(0)
 
-    renewer = asyncio.create_task(renew())
+    renewer = asyncio.create_task(renew(asked + term))
     try:
         async with stop:
             yield
@@ -147,6 +156,7 @@ def _expiry(seconds: float) -> str:
     return stamp(utcnow() + timedelta(seconds=seconds))
 
 
+@cache
 def _machine() -> str:
     """Where a process id means what it means here. Containers can share a host name."""
     namespace = Path("/proc/self/ns/pid")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, Select, exc, func, select
+from sqlalchemy import Connection, Executable, Row, Select, bindparam, exc, func, select
 from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -26,6 +26,13 @@ MEETINGS = table(MeetingRow)
 SEALED = table(SealedRow)
 
 _EVENT_COLUMNS = [column for column in EVENTS.c if column.name != "key"]
+_ALL = 2**31 - 1
+_PAGE = (
+    select(*_EVENT_COLUMNS)
+    .where(EVENTS.c.meeting_id == bindparam("meeting"), EVENTS.c.seq > bindparam("after"))
+    .order_by(EVENTS.c.seq)
+    .limit(bindparam("limit"))
+)
 
 
 class Conflict(Exception):
@@ -128,13 +135,10 @@ class Ledger:
     async def events(
         self, meeting_id: str, after: int = 0, limit: int | None = None
     ) -> list[Event]:
-        query = (
-            select(*_EVENT_COLUMNS)
-            .where(EVENTS.c.meeting_id == meeting_id, EVENTS.c.seq > after)
-            .order_by(EVENTS.c.seq)
-            .limit(limit)
+        asked = {"meeting": meeting_id, "after": after, "limit": _ALL if limit is None else limit}
+        return await self.transact(
+            lambda connection: [*map(_event, connection.execute(_PAGE, asked))]
         )
-        return await self.transact(lambda connection: [*map(_event, connection.execute(query))])
 
     async def keyed(self, meeting_id: str, key: str) -> Event | None:
         rows = await self.rows(
