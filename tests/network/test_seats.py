@@ -1,4 +1,5 @@
 import asyncio
+import time
 from collections import Counter
 from contextlib import AsyncExitStack
 from datetime import timedelta
@@ -118,6 +119,20 @@ async def test_a_holder_that_cannot_renew_stops_before_another_may_start(start, 
         async with lease(ledger, "seat", seconds=0.5):
             monkeypatch.setattr(ledger, "execute", cut_off)
             await asyncio.sleep(20)
+
+
+async def test_a_holder_that_was_only_stalled_keeps_its_lease(mesh_home, postgres_url):
+    async with (
+        node(mesh_home, database_url=postgres_url) as runtime,
+        lease(runtime.ledger, "seat", seconds=2),
+    ):
+        (before,) = await runtime.ledger.find(select(LeaseRow))
+        time.sleep(2.1)
+
+        async def renewed():
+            return (await runtime.ledger.find(select(LeaseRow)))[0].expires_at > before.expires_at
+
+        await eventually(renewed)
 
 
 async def test_a_lease_that_could_not_be_released_is_released_later(mesh_home, monkeypatch):
