@@ -144,7 +144,7 @@ async def after_history(samples: int = 300) -> None:
                     times.append(1000 * (time.perf_counter() - started))
     early, late = (statistics.median(times) for *_, times in meetings)
     print(
-        f"A speech after 100: {early:.2f} ms. After 10,000: {late:.2f} ms, {late / early:.2f} times."
+        f"A speech after 100: {early:.2f} ms; after 10,000: {late:.2f} ms ({late / early:.2f}x)"
     )
 
 

@@ -60,8 +60,9 @@ def _holders(*statements: Statement) -> set[_Thing]:
 def _footprint(change: c.Change) -> _Footprint:
     match change:
         case c.Retire(retired=retired, survivor=survivor):
-            kept = {wording(survivor)} if survivor else set()
-            gone: set[_Thing] = {wording(each) for each in retired} - kept
+            kept: set[_Thing] = {wording(survivor)} if survivor else set()
+            gone: set[_Thing] = {wording(each) for each in retired}
+            gone -= kept
             # Where a statement is a node of its own, retiring it removes an entity too.
             gone |= {("entity", each.id) for each in retired}
             return _Footprint(_holders(*retired, *filter(None, [survivor])) | kept, gone, set())

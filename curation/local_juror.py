@@ -40,7 +40,7 @@ class LocalJuror:
         if motion.kind not in JUDGED_KINDS:
             detail = f"An entailment model cannot judge {motion.kind} motions."
             return FailBallot(motion_id=motion.id, failure="abstained", detail=detail)
-        vote = asyncio.get_running_loop().create_future()
+        vote: asyncio.Future[Vote] = asyncio.get_running_loop().create_future()
         self._waiting.append((standing, vote))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())

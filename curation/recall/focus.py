@@ -41,7 +41,7 @@ def profiles(entries: Sequence[Json], embedder: Embedder, limit: int) -> dict[st
     home = fit.argmax(axis=1)
     found = {}
     for column, name in enumerate(_PROBES):
-        members = sorted(np.flatnonzero(home == column), key=lambda at: -fit[at, column])
+        members = sorted(map(int, np.flatnonzero(home == column)), key=lambda at: -fit[at, column])
         # What is recent is more likely to be current. Undated notes keep their order of fit.
         members.sort(key=lambda at: (entries[at]["time"] or "")[:10], reverse=True)
         found[name] = [entries[at] for at in members[:limit]]

@@ -87,7 +87,8 @@ async def test_racing_clerks_lose_nothing_and_followers_see_each_event_once(cler
         async for event in other.follow(meeting):
             seen.append(event)
             if sum(each.type == "spoke" for each in seen) == 150:
-                return seen
+                break
+        return seen
 
     speeches = [
         (clerk, other)[n % 2].submit(meeting, JURORS[n % 3], Speak(content=f"point {n}"))
