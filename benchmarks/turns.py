@@ -143,9 +143,7 @@ async def after_history(samples: int = 300) -> None:
                     await clerk.submit(meeting, JURORS[1], speech)
                     times.append(1000 * (time.perf_counter() - started))
     early, late = (statistics.median(times) for *_, times in meetings)
-    print(
-        f"A speech after 100: {early:.2f} ms; after 10,000: {late:.2f} ms ({late / early:.2f}x)"
-    )
+    print(f"A speech after 100: {early:.2f} ms; after 10,000: {late:.2f} ms ({late / early:.2f}x)")
 
 
 async def main() -> None:
