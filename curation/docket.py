@@ -32,8 +32,9 @@ def draw_up(
     nominated: Nominations, survey: Survey, history: History, jury: str | None, max_motions: int
 ) -> Docket:
     """Of a large memory's many nominees, only those heard before or to be heard now are built."""
-    nominees = sorted(chain(*nominated.values()), key=lambda nominee: -nominee.value)
-    asked = {decision.case.fingerprint for decision in history.decisions}
+    asked = {decision.case.fingerprint: decision.case for decision in history.decisions}
+    nominees = [_as_first_put(each, asked) for each in chain(*nominated.values())]
+    nominees.sort(key=lambda nominee: -nominee.value)
     recalled = {
         each.fingerprint: history.recall(each.case(), jury)
         for each in nominees
@@ -54,6 +55,16 @@ def draw_up(
             docket |= together
             heard += 1
     return Docket(list(docket.values()), len(due) - heard, len(nominees) - len(due))
+
+
+def _as_first_put(nominee: Nominee, asked: Mapping[str, Case]) -> Nominee:
+    """Which of two names would survive changes as a memory grows; the question does not."""
+    earlier = asked.get(nominee.converse or "")
+    if earlier and nominee.fingerprint not in asked:
+        case = nominee.case()
+        if case.kind == earlier.kind and case.names == earlier.names:
+            return Nominee.of(case.model_copy(update={"fingerprint": earlier.fingerprint}))
+    return nominee
 
 
 def _advice(case: Case, survey: Survey) -> Iterator[Case]:

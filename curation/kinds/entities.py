@@ -46,7 +46,9 @@ def _nominate(survey: Survey) -> list[Nominee]:
     merged = [each.retired for each in survey.applied if isinstance(each, MergeEntities)]
     known = {name_of(entity): entity for entity in merged} | entities
     return [
-        Nominee(match.value, match.fingerprint, partial(_case, network, known, match))
+        Nominee(
+            match.value, match.fingerprint, partial(_case, network, known, match), match.converse
+        )
         for match in match_names(standing, survey.lineage.glossary, partial(_ties, known))
         # A memory that relates two entities holds them to be two.
         if match.value >= SAME_MEANING or not _related(network, match)

@@ -36,10 +36,12 @@ class Nominee:
     value: float
     fingerprint: str
     case: Callable[[], Case]
+    converse: str | None = None
+    """The fingerprint that the question has when its two names are the other way round."""
 
     @classmethod
-    def of(cls, case: Case) -> "Nominee":
-        return cls(case.value, case.fingerprint, lambda: case)
+    def of(cls, case: Case, converse: str | None = None) -> "Nominee":
+        return cls(case.value, case.fingerprint, lambda: case, converse)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ places in both, so that applying a decision lets no weaker pair in.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from rapidfuzz.distance import DamerauLevenshtein
@@ -35,6 +35,7 @@ class Match:
     fingerprint: str
     aliases: tuple[Name, ...]
     """Other names that go wherever the retired one goes, so the jury must see them."""
+    converse: str | None = None
 
 
 def match_names(
@@ -91,7 +92,10 @@ class _Matcher:
                 if head and name in self._standing and self._may_merge(name, head):
                     alike = spelling(name.text) == spelling(head.text)
                     mark = fingerprint("variant", *self._scope, name.text, copies[name.text])
-                    yield self._match(name, head, SAME_SPELLING if alike else SAME_MEANING, mark)
+                    match = self._match(name, head, SAME_SPELLING if alike else SAME_MEANING, mark)
+                    yield replace(
+                        match, converse=fingerprint("variant", *self._scope, head.text, 1)
+                    )
 
     def between_families(self, ties: Iterable[Tie]) -> Iterator[Match]:
         asked = set()

@@ -55,7 +55,7 @@ def _nominate(survey: Survey) -> list[Nominee]:
         reverse = {(end, start) for start, end in edges.get(match.retired, ())}
         reworded = spelling(old.name) != spelling(new.name)
         if not (reworded and reverse & edges.get(match.survivor, set())):
-            nominees.append(Nominee.of(_case(survey, match, old, new)))
+            nominees.append(Nominee.of(_case(survey, match, old, new), match.converse))
     return nominees
 
 

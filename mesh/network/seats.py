@@ -143,6 +143,10 @@ class Usher:
         runtime = self._runtime
         if not any(row.id == meeting_id for row in await inviting(runtime.ledger)):
             return  # An offer can outlive its meeting.
+        state = await runtime.clerk.state(meeting_id)
+        if state.phase and (due := state.deadline()) and due <= runtime.clerk.clock():
+            # Any act would enforce the deadline, which a host back from downtime is about to renew.
+            return
         async with lease(runtime.ledger, seat_lease(meeting_id, name), SEAT_LEASE_SECONDS):
             log.info("%s takes its seat in meeting %s", name, meeting_id)
             await sit(runtime.clerk, meeting_id, runtime.juror(name, profile))

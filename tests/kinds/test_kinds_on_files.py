@@ -83,6 +83,23 @@ async def test_weekly_runs_over_a_cleared_memory_change_nothing(runtime, memory,
         assert (week.calls, week.decisions, memory.read_bytes()) == (0, [], cleared)
 
 
+@pytest.mark.parametrize("kind", ["entities", "vocabulary"])
+async def test_an_undone_merge_is_not_made_the_other_way_round(runtime, tmp_path, kind):
+    def write(*more):
+        entities = [("Harbour App", "app", "Sells tickets", "Is free"), ("harbour-app", "app")]
+        entities += [(name, "port") for name in ("Oslo", "Riga", "Cork")]
+        links = [("Harbour App", "syncs with", "Oslo"), ("Harbour App", "syncs with", "Riga")]
+        links += [("harbour-app", "syncs_with", "Oslo"), *more]
+        return write_graph(tmp_path / "memory.jsonl", entities, links)
+
+    first = await curate(runtime, write(), agreeable_jury(), kinds=(kind,))
+    assert first.statuses == ["applied"]
+    await runtime.curator.undo(first.id)
+    ends = ("Riga", "Cork", "Bergen", "Turku", "Kiel")
+    memory = write(*(("harbour-app", "syncs_with", end) for end in ends))
+    assert (await curate(runtime, memory, agreeable_jury(), kinds=(kind,))).statuses == []
+
+
 async def test_a_dry_run_is_reused_by_every_kind(runtime, memory):
     dry = await curate(runtime, memory, agreeable_jury(), kinds=ALL_KINDS, apply=False)
     held = await curate(runtime, memory, agreeable_jury(), kinds=ALL_KINDS)

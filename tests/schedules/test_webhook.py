@@ -104,7 +104,8 @@ async def test_curate_calls_the_webhook_itself(memory, tmp_path):
     with Receiver() as receiver, Provider("openai") as provider:
         section = "".join(f'{key} = "{value}"\n' for key, value in receiver.settings.items())
         (tmp_path / "mesh.toml").write_text(f"{provider.toml('Ada')}[webhook]\n{section}")
-        assert (await mesh("curate", memory, "--kinds", "statements")).exit_code == 0
+        result = await mesh("curate", memory, "--kinds", "statements")
+    assert result.exit_code == 0, result.output
     assert [each["decisions"] for each in receiver.summaries] == [{"carried": 1}]
 
 
