@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from agents.evidence import ToolCalled
 from agents.purse import Purse
@@ -50,7 +50,6 @@ class Advocate(Juror, Protocol):
     async def draft(self, scene: Scene, brief: Brief) -> Propose | None: ...
 
 
-@runtime_checkable
 class Researcher(Protocol):
     async def prepare(self, scene: Scene, standing: Standing | None) -> None:
         """Fetch what the same call of `argue` will need, while another juror has the floor."""

@@ -61,6 +61,7 @@ class _Scorer:
         while True:
             state = await patiently(self._catch_up)
             if self._unscored:
+                await asyncio.sleep(0)  # Viewers get the speech before the model takes the cores.
                 scores = await asyncio.to_thread(self._score, state)
                 await patiently(partial(self._record, scores))
             elif state.outcome:

@@ -191,8 +191,8 @@ class _Turn:
             await self._seat.submit(proposal, key=f"draft {brief.topic}")
 
     async def _prepare(self) -> None:
-        debated = threads.debated(self._state)
-        if debated and isinstance(researcher := self._juror, Researcher):
+        if hasattr(self._juror, "prepare") and (debated := threads.debated(self._state)):
+            researcher = cast(Researcher, self._juror)
             thread = threads.for_one_speech(self._state, self._name, debated)
             scene = await self._seat.scene(thread.topic)
             standing = scene.state.motions.get(thread.motion_id or "")

@@ -8,6 +8,7 @@ and a synced commit for every turn, from creating the meeting to signing its rec
 
 import argparse
 import asyncio
+import gc
 import operator
 import os
 import sqlite3
@@ -21,6 +22,8 @@ from typing import Annotated, Any, TypedDict
 
 from protocols.events import Speak
 from tests.meeting_kit import JURORS, open_clerk, seat, spec
+from tests.network.mesh_kit import node
+from tests.network.message_kit import Member, fill
 from tests.scripted_jurors import ScriptedJuror, hold
 
 WORDS = "I have read the motion and have nothing to add."
@@ -112,6 +115,7 @@ async def compare(contenders: list[Contender], meetings: int, turns: int, repeat
     times: dict[str, list[float]] = {contender.__name__: [] for contender in contenders}
     for repeat in range(repeats + 1):
         for contender in contenders:
+            gc.collect()  # Nobody pays for the garbage of the one before.
             with tempfile.TemporaryDirectory() as folder:
                 seconds = await contender(Path(folder), meetings if repeat else 1, turns)
             if repeat:  # The first is a warm-up.
@@ -142,8 +146,30 @@ async def after_history(samples: int = 300) -> None:
                     started = time.perf_counter()
                     await clerk.submit(meeting, JURORS[1], speech)
                     times.append(1000 * (time.perf_counter() - started))
-    early, late = (statistics.median(times) for *_, times in meetings)
-    print(f"A speech after 100: {early:.2f} ms; after 10,000: {late:.2f} ms ({late / early:.2f}x)")
+    _tell_growth("A speech", *(times for *_, times in meetings))
+
+
+async def empty_polls(samples: int = 300) -> None:
+    """An inbox with nothing new, in a mesh that holds 10,000 messages and one that holds 100."""
+    with tempfile.TemporaryDirectory() as few, tempfile.TemporaryDirectory() as many:
+        async with node(Path(few)) as short, node(Path(many)) as long:
+            readers = []
+            for runtime, history in ((short, 100), (long, 10_000)):
+                reader = await Member(runtime, "Ben").subscribe()
+                await fill(runtime, 1, history)
+                await reader.call("mark_read", markAll=True)
+                readers.append((reader, []))
+            for _ in range(samples):
+                for reader, times in readers:
+                    started = time.perf_counter()
+                    assert await reader.inbox() == []
+                    times.append(1000 * (time.perf_counter() - started))
+    _tell_growth("An empty poll", *(times for _, times in readers))
+
+
+def _tell_growth(what: str, *samples: list[float]) -> None:
+    early, late = map(statistics.median, samples)
+    print(f"{what} after 100: {early:.2f} ms; after 10,000: {late:.2f} ms ({late / early:.2f}x)")
 
 
 async def main() -> None:
@@ -154,6 +180,7 @@ async def main() -> None:
     await compare([jury_mesh, langgraph], 1, 300, repeats)
     await compare([jury_mesh, langgraph, autogen], 100, 30, repeats)
     await after_history()
+    await empty_polls()
 
 
 if __name__ == "__main__":

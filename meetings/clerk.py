@@ -10,9 +10,10 @@ from datetime import datetime
 from sqlalchemy import Executable, delete, insert, update
 from sqlmodel import col, select
 
+from meetings.appending import Conflict, Entry
 from meetings.bus import Bus
 from meetings.chain import GENESIS, Event, stamp, utcnow
-from meetings.ledger import MEETINGS, SEALED, Conflict, Entry, Ledger
+from meetings.ledger import MEETINGS, SEALED, Ledger
 from meetings.mirror import Condition, Mirror, Mirrors
 from meetings.notary import Notary
 from meetings.tables import SealRow, table

@@ -93,7 +93,7 @@ async def _acquire(ledger: Ledger, name: str, holder: str, seconds: float) -> No
         "holder": holder,
         "machine": _machine(),
         "pid": os.getpid(),
-        "started": psutil.Process().create_time(),
+        "started": _started(os.getpid()),
         "expires_at": _expiry(seconds),
     }
     rows = await ledger.find(select(LeaseRow).where(LeaseRow.name == name))
@@ -154,6 +154,11 @@ def _alive(row: LeaseRow) -> bool:
 
 def _expiry(seconds: float) -> str:
     return stamp(utcnow() + timedelta(seconds=seconds))
+
+
+@cache
+def _started(pid: int) -> float:
+    return psutil.Process(pid).create_time()
 
 
 @cache

@@ -1,20 +1,20 @@
-"""The ledger: append-only chains of events, committed in groups, and read off the event loop."""
+"""The ledger: append-only chains of events, read off the event loop."""
 
 import asyncio
 import json
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Row, Select, bindparam, exc, func, select
+from sqlalchemy import Connection, Executable, Row, Select, bindparam, func, select
 from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
-from meetings.chain import Event, canonical
+from meetings.appending import Appender, Entry
+from meetings.chain import Event
 from meetings.database import open_engine, reachable
 from meetings.tables import EventRow, MeetingRow, SealedRow, table
-from protocols.errors import BadInput, NotFound, Unavailable
+from protocols.errors import BadInput, NotFound
 from protocols.minutes import Envelope
 from protocols.motions import SealedBallot
 
@@ -35,34 +35,15 @@ _PAGE = (
 )
 
 
-class Conflict(Exception):
-    """Another writer extended the chain first, or took a unique key in the same transaction."""
-
-
-@dataclass(slots=True)
-class Entry:
-    """What one command adds. All of it is committed, or none."""
-
-    events: list[Event]
-    keys: dict[int, str] = field(default_factory=dict)
-    """Idempotency keys by `seq`."""
-    writes: list[Executable] = field(default_factory=list)
-
-
 class Ledger:
     def __init__(self, url: str) -> None:
         self.engine = open_engine(url)
-        # Pools of its own, so that slow models and memories never hold up the record.
+        # A pool of its own, so that slow models and memories never hold up the record.
         self._readers = ThreadPoolExecutor(4, "ledger-read")
-        self._writer = ThreadPoolExecutor(1, "ledger-write")
-        # Appending is the hot path, so it skips SQLAlchemy's work on each row's parameters.
-        mark = "?" if self.engine.dialect.name == "sqlite" else "%s"
-        self._insert = f"INSERT INTO events VALUES ({', '.join([mark] * len(EVENTS.c))})"
-        self._queue: list[tuple[Entry, asyncio.Future[None]]] = []
-        self._flusher: asyncio.Task[None] | None = None
+        self._appender = Appender(self.engine)
 
     def close(self) -> None:
-        self._writer.shutdown()
+        self._appender.close()
         self._readers.shutdown()
         self.engine.dispose()
 
@@ -93,44 +74,7 @@ class Ledger:
 
     async def append(self, entry: Entry) -> None:
         """Return once the entry is durable. Entries that arrive together share one commit."""
-        done = asyncio.get_running_loop().create_future()
-        self._queue.append((entry, done))
-        if self._flusher is None or self._flusher.done():
-            self._flusher = asyncio.create_task(self._flush())
-        await done
-
-    async def _flush(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._queue:
-            group, self._queue = self._queue, []
-            entries = [entry for entry, _ in group]
-            errors = await loop.run_in_executor(self._writer, self._commit, entries)
-            for (_, done), error in zip(group, errors, strict=True):
-                if done.cancelled():
-                    continue
-                if error:
-                    done.set_exception(error)
-                else:
-                    done.set_result(None)
-
-    def _commit(self, entries: list[Entry]) -> list[Exception | None]:
-        try:
-            with reachable(self.engine), self.engine.begin() as connection:
-                # One order for every writer, so that two groups cannot deadlock in Postgres.
-                ordered = sorted(entries, key=lambda entry: entry.events[0].meeting_id)
-                rows = [row for entry in ordered for row in _rows(entry)]
-                connection.exec_driver_sql(self._insert, rows)
-                for entry in ordered:
-                    for write in entry.writes:
-                        connection.execute(write)
-        except Exception as error:
-            if isinstance(error, Unavailable):
-                # It may have been committed, and then trying again would pass for a conflict.
-                return [error] * len(entries)
-            if len(entries) > 1:
-                return [self._commit([entry])[0] for entry in entries]
-            return [Conflict() if isinstance(error, exc.IntegrityError) else error]
-        return [None] * len(entries)
+        await self._appender.append(entry)
 
     async def events(
         self, meeting_id: str, after: int = 0, limit: int | None = None
@@ -171,12 +115,6 @@ class Ledger:
         if len(found) > 1:
             raise BadInput(f"Several meetings start with {name!r}; give more of the id.")
         return str(found[0].id)
-
-
-def _rows(entry: Entry) -> Iterable[tuple[object, ...]]:
-    for e in entry.events:
-        data, key = canonical(e.data), entry.keys.get(e.seq)
-        yield e.meeting_id, e.seq, e.type, e.at, e.actor, data, e.prev, e.hash, key
 
 
 def _event(row: AnyRow) -> Event:

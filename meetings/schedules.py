@@ -7,9 +7,10 @@ from pydantic import field_validator
 from sqlalchemy import Connection, Executable, delete, exc, insert, update
 from sqlmodel import Field, SQLModel, col, select
 
+from meetings.appending import Conflict
 from meetings.chain import canonical, stamp
 from meetings.cron import Cron, Zone, next_due
-from meetings.ledger import MEETINGS, Conflict, Ledger
+from meetings.ledger import MEETINGS, Ledger
 from meetings.tables import table
 from protocols.errors import BadInput, NotFound
 from protocols.limits import Name

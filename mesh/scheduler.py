@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
+from meetings.appending import Conflict
 from meetings.clerk import new_meeting_id
 from meetings.leases import Busy, held, lease
-from meetings.ledger import Conflict, Ledger
+from meetings.ledger import Ledger
 from meetings.schedules import RunRow, ScheduleRow, Schedules, claim, next_run
 from mesh.chores import Chores, alongside, repeat
 from mesh.runtime import Runtime

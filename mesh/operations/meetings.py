@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field, field_validator
 
 from curation.panel import missing_extra
 from curation.plan import Plan
-from meetings.ledger import Conflict
+from meetings.appending import Conflict
 from mesh.access.callers import digest
 from mesh.access.sessions import known_names
 from mesh.convening import CurationRequest, make_plan

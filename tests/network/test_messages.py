@@ -2,48 +2,15 @@ import asyncio
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import event, insert
+from sqlalchemy import event
 
 from meetings.chain import utcnow
 from mesh.hosting import cancel
-from mesh.network.messages import MESSAGES
-from mesh.network.presence import Presence, Subscription
-from mesh.operations import messages, presence
-from mesh.operations.registry import OPERATIONS, Caller, Request
+from mesh.network.presence import Presence
 from protocols.errors import BadInput, NotFound, Refusal
 from tests.meeting_kit import spec
 from tests.network.mesh_kit import node
-
-TOOLS = {
-    each.tool.removeprefix("mesh_"): each
-    for each in OPERATIONS
-    if each.handler.__module__ in (messages.__name__, presence.__name__)
-}
-
-
-class Member:
-    def __init__(self, runtime, name):
-        self.runtime, self.name = runtime, name
-
-    async def subscribe(self, proven=False, **wants):
-        wanted = Subscription(**wants)
-        joined = await self.runtime.presence.subscribe(self.name, wanted, proven=proven)
-        self.address = joined.session_id
-        return self
-
-    async def call(self, tool, key=None, **given):
-        request = Request(self.runtime, Caller("juror", self.name), key)
-        return await TOOLS[tool].handler(request, TOOLS[tool].arguments.model_validate(given))
-
-    async def send(self, content, **given):
-        return (await self.call("broadcast", content=content, **given))["message"]["id"]
-
-    async def inbox(self, **given):
-        return [each["content"] for each in (await self.call("get_messages", **given))["messages"]]
-
-    async def thread(self, root):
-        found = await self.call("get_thread", rootMessageId=root)
-        return [each["content"] for each in found["thread"]["messages"]]
+from tests.network.message_kit import Member, fill
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -180,17 +147,6 @@ async def test_presence_is_filtered_and_expires(trio):
     assert [(each.name, each.status) for each in await later.online()] == [("Ben", "busy")]
     assert await later.is_known("Ada")
     assert not await later.is_online("Ada")
-
-
-async def fill(runtime, first, last):
-    """One thread, each message answering the one before."""
-    shared = {"thread_id": "1", "sender": "Ada", "from_session": "a", "to_session": "ALL", "at": ""}
-    shared |= {"type": "query", "priority": "low", "requires_response": False, "content": '"x"'}
-    rows = [
-        shared | {"seq": n, "id": str(n), "reply_to": str(n - 1), "depth": n - 1}
-        for n in range(first, last + 1)
-    ]
-    await runtime.ledger.transact(lambda connection: connection.execute(insert(MESSAGES), rows))
 
 
 async def test_a_thread_has_any_depth(mesh_home):
