@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from curation.downloads import loading, model_files
 from curation.embedding import well_formed
+from curation.panel.shortcuts import take_shortcuts
 from protocols.errors import Unavailable
 
 FILES = ("tokenizer.json", "config.json", "model.safetensors")
@@ -45,7 +46,8 @@ class EntailmentModel:
             network = AutoModelForSequenceClassification.from_pretrained(weights.parent)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
-        self._network = network.to(torch.bfloat16 if _has_bfloat16() else torch.float32).eval()
+        take_shortcuts(network.float().eval())
+        self._network = network.to(torch.bfloat16) if _has_bfloat16() else network
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Scores | None]:
         """Score each (premise, hypothesis). A pair too long to be read whole gets None."""

@@ -5,7 +5,10 @@ import sys
 
 import pytest
 
+from curation.downloads import model_files
 from curation.panel import PANEL, EntailmentJudge, missing_extra
+from curation.panel.entailment import FILES
+from curation.panel.shortcuts import take_shortcuts
 
 pytestmark = pytest.mark.skipif(missing_extra(), reason="the `local` extra is not installed")
 
@@ -81,3 +84,23 @@ def test_asking_about_the_panel_loads_no_model_library():
         "print({'torch', 'transformers', 'onnxruntime', 'usearch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("panellist", PANEL[:2], ids=lambda panellist: panellist.family)
+def test_the_shortcuts_are_taken_and_change_no_score(panellist):
+    import torch
+    from transformers import AutoModelForSequenceClassification
+
+    *_, weights = model_files(panellist.model, FILES)
+    network = AutoModelForSequenceClassification.from_pretrained(weights.parent).float().eval()
+    chance = torch.Generator().manual_seed(0)
+    batches = [torch.randint(5, 9_000, (2, width), generator=chance) for width in (7, 140, 300)]
+
+    def scores():
+        with torch.inference_mode():
+            masks = [torch.ones_like(ids).tril(ids.size(1) - 2) for ids in batches]
+            return torch.cat([network(*each).logits for each in zip(batches, masks, strict=True)])
+
+    plain = scores()
+    assert take_shortcuts(network)
+    assert torch.allclose(scores(), plain, atol=1e-3)
