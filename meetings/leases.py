@@ -73,11 +73,6 @@ async def lease(ledger: Ledger, name: str, seconds: float = LEASE_SECONDS) -> As
         await _release(ledger, holder)
 
 
-async def is_held(ledger: Ledger, name: str) -> bool:
-    rows = await ledger.find(select(LeaseRow).where(LeaseRow.name == name))
-    return any(map(_alive, rows))
-
-
 async def held(ledger: Ledger) -> set[str]:
     """The name of every lease that has a live holder."""
     return {row.name for row in await ledger.find(select(LeaseRow)) if _alive(row)}

@@ -57,9 +57,6 @@ class Store(Protocol):
     def revert(self, stamp: Stamp, edit: Edit) -> None:
         """Restore the before-image, keeping others' later writes. Repeatable, like `commit`."""
 
-    def holds(self, stamp: Stamp, edit: Edit) -> bool:
-        """Whether a committed edit still stands. A file's owner can overwrite one."""
-
     def close(self) -> None: ...
 
 

@@ -22,16 +22,13 @@ def test_a_retired_statement_goes_and_undo_restores_everything(memory):
     assert memory.said(KEPT).subject == memory.said(REPEAT).subject
     stamp, edit = memory.plan(retire_repeat(memory))
     assert memory.dump() == original
-    assert not memory.store.holds(stamp, edit)
     assert REPEAT in "".join(edit.before) and REPEAT not in "".join(edit.after)
 
     memory.store.commit(stamp, edit)
     assert set(memory.store.read().statements) == {s for s in before if s.text != REPEAT}
-    assert memory.store.holds(stamp, edit)
 
     memory.store.revert(stamp, edit)
     assert memory.dump() == original
-    assert not memory.store.holds(stamp, edit)
 
 
 def test_a_commit_or_undo_repeated_after_a_crash_does_nothing_twice(memory):

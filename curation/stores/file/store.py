@@ -61,9 +61,6 @@ class FileStore:
     def revert(self, stamp: Stamp, edit: Edit) -> None:
         self.rewrite(lambda document: retreat(document, _steps(edit)))
 
-    def holds(self, stamp: Stamp, edit: Edit) -> bool:
-        return progress(self.load()[1], _steps(edit)) == {False}
-
     def close(self) -> None:
         """Nothing is held open between calls."""
 

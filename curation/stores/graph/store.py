@@ -67,11 +67,6 @@ class GraphStore:
         while self.connection.write(lambda tx: _revert_batch(tx, stamp, patch)):
             pass
 
-    def holds(self, stamp: Stamp, edit: Edit) -> bool:
-        query = f"MATCH {_DECISION} RETURN d.status"
-        found = self.connection.read(lambda tx: tx.run(query, id=stamp.decision_id).value())
-        return "applied" in found
-
     def close(self) -> None:
         self.connection.close()
 
