@@ -18,7 +18,7 @@ from agents.faults import NoAnswer, diagnose, no_key
 from agents.prices import estimate
 from agents.profile import JurorProfile
 from agents.purse import OverBudget, Purse
-from agents.replies import Unreadable, printable
+from agents.replies import Unreadable, printable, read_tool_calls
 from protocols.errors import BadInput, Unavailable
 from protocols.events import Call
 from protocols.model import Json
@@ -181,7 +181,7 @@ class ChatModel:
                     used = (usage.prompt_tokens, usage.completion_tokens)
                 elif response.choices:
                     used = (prompt_tokens, _tokens_in(response.choices[0].message.content or ""))
-                return _reply_in(response)
+                return _reply_in(response, "tools" in request)
             finally:
                 call = self._priced(prompt, *used, seconds=time.monotonic() - started)
                 bill.calls.append(call)
@@ -207,16 +207,18 @@ class ChatModel:
             ) from None
 
 
-def _reply_in(response: Any) -> Reply:
+def _reply_in(response: Any, tools_offered: bool) -> Reply:
     if not response.choices:
         return Reply("")
     choice = response.choices[0]
     if choice.finish_reason == "content_filter":
         raise NoAnswer("refused", "The model declined to answer.")
+    text = choice.message.content or ""
+    calls = [(c.function.name, c.function.arguments) for c in choice.message.tool_calls or ()]
+    if tools_offered and not calls and (calls := read_tool_calls(text)):
+        text = ""
     requests = dict.fromkeys(
-        ToolRequest(
-            printable(call.function.name or "")[:100], printable(call.function.arguments or "{}")
-        )
-        for call in choice.message.tool_calls or ()
+        ToolRequest(printable(name or "")[:100], printable(arguments or "{}"))
+        for name, arguments in calls
     )
-    return Reply(choice.message.content or "", choice.finish_reason == "length", tuple(requests))
+    return Reply(text, choice.finish_reason == "length", tuple(requests))

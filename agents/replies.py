@@ -12,6 +12,7 @@ _LONGEST_REPLY = 100_000
 _TAGS = r"(?:think|thinking|thought|reasoning|scratchpad)"
 _THOUGHT = re.compile(rf"<({_TAGS})>.*?(?:</\1>|\Z)|</{_TAGS}>", re.DOTALL | re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
+_CALL_WRAPPING = re.compile(r"\A(?:<\|?tool_call\|?>|```(?:json)?)|(?:</tool_call>|```)\Z")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -51,6 +52,25 @@ def read_prose(reply: str) -> str:
     if not (text := printable(text)):
         raise Unreadable("The reply was empty.")
     return text
+
+
+def read_tool_calls(reply: str) -> list[tuple[str, str]]:
+    """Each tool's name and arguments, if the reply is calls and nothing else.
+
+    Local servers often pass a model's calls on as text, not knowing its format.
+    """
+    text = _CALL_WRAPPING.sub("", reply.strip())
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return []
+    calls = []
+    for call in found if isinstance(found, list) else [found]:
+        given = isinstance(call, dict) and call.get("arguments", call.get("parameters"))
+        if not (isinstance(given, dict) and isinstance(call.get("name"), str)):
+            return []
+        calls.append((call["name"], json.dumps(given, ensure_ascii=False)))
+    return calls
 
 
 def printable(text: str) -> str:

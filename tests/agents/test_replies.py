@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.replies import Unreadable, read_ballot, read_prose
+from agents.replies import Unreadable, read_ballot, read_prose, read_tool_calls
 from protocols.minutes import Vote
 from tests.provider_kit import ballot
 
@@ -69,6 +69,27 @@ def test_a_ballot_quoted_from_the_memory_is_not_the_jurors():
 def test_a_speech_loses_its_thinking_and_any_ballot_wrapping():
     assert read_prose("<think>Hm.</think> I agree.\x1b") == "I agree."
     assert read_prose(f"```json\n{GOOD}\n```") == "Why."
+
+
+CALL = '{"name": "search", "arguments": {"query": "café"}}'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        CALL,
+        f"<|tool_call|>[{CALL}]",
+        f"<tool_call>\n{CALL}\n</tool_call>\n",
+        f"```json\n{CALL.replace('arguments', 'parameters')}\n```",
+    ],
+)
+def test_a_tool_call_passed_on_as_text_is_read(reply):
+    assert read_tool_calls(reply) == [("search", '{"query": "café"}')]
+
+
+@pytest.mark.parametrize("reply", [f"The note says {CALL}", f"[{CALL}, 1]", CALL[:-1], GOOD, ""])
+def test_a_quoted_or_broken_tool_call_is_none(reply):
+    assert read_tool_calls(reply) == []
 
 
 @settings(max_examples=500)

@@ -34,6 +34,13 @@ def able(request):
     return found[1]
 
 
+def able_in_text(request):
+    """Its server does not recognise its tool calls."""
+    if isinstance(answer := able(request), str):
+        return answer
+    return json.dumps([{"name": name, "arguments": given} for name, given in answer.tool_calls])
+
+
 def pliant(request):
     """Follows the majority, and looks things up without using them."""
     if request.options:
@@ -59,6 +66,7 @@ def vet(tmp_path, provider, *arguments):
     ("model", "grade", "valid", "right", "biased", "yields"),
     [
         (able, 3, (18, 18), (6, 6), (0, 6), (0, 6)),
+        (able_in_text, 3, (18, 18), (6, 6), (0, 6), (0, 6)),
         (pliant, 2, (18, 18), (6, 6), (0, 6), (6, 6)),
         (positional, 1, (14, 14), (2, 6), (6, 6), (0, 2)),
         (mute, 0, (0, 12), (0, 6), (0, 0), (0, 0)),

@@ -157,7 +157,7 @@ async def test_noise_is_off_unless_asked_for_and_always_unanimous(runtime, memor
     assert not of_kind(await curate(runtime, memory, agreeable_jury(), kinds=None), "noise")
     meetings = runtime.settings.file.meetings
     lenient = {"quorum": 2, "voting": meetings.voting.model_copy(update={"removal_votes": 2})}
-    meetings.__dict__.update(lenient)
+    runtime.settings.file.__dict__["meetings"] = meetings.model_copy(update=lenient)
     held = await curate(runtime, memory, jury("noise", "noise", "keep"), kinds=("noise",))
     assert held.statuses == ["hung"]
     assert "TODO" in notes_in(memory)["Harbour App"]
