@@ -1,5 +1,8 @@
 """The `mesh` command. Each module declares its commands, and imports what they need as they run."""
 
+import io
+import sys
+
 import typer
 
 from mesh.cli import (
@@ -53,4 +56,6 @@ app.command()(doctor.doctor)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may not be UTF-8.
     app(prog_name="mesh")

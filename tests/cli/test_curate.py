@@ -137,6 +137,15 @@ def test_neo4j_down_or_a_wrong_password_is_named(neo4j, monkeypatch):
         assert "SECRET" not in result.output
 
 
+def test_a_terminal_that_cannot_show_a_letter_gets_its_escape(folder, monkeypatch):
+    write_memory(folder / "memory.jsonl", Studio=["The café is open."] * 2)
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    run = start_mesh(*CURATE, "--apply")
+    shown, errors = run.communicate()
+    assert run.returncode == 0, errors
+    assert r"The caf\xe9 is open." in shown
+
+
 def test_help_loads_no_heavy_library():
     script = (
         "import sys\nfrom mesh.cli import app\n"
