@@ -29,6 +29,8 @@ for module in PRELOADED:
 def run(arguments, environment, folder, output):
     for stream in (1, 2):
         os.dup2(output.fileno(), stream)
+    # The inherited object may believe that it is still on a file that can seek.
+    sys.stdout = os.fdopen(1, "w", buffering=1, closefd=False)
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(folder)
