@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, Engine, Executable, exc
@@ -87,12 +87,10 @@ class Appender:
     async def _commit(self, entries: list[Entry]) -> Exception | None:
         loop = asyncio.get_running_loop()
         try:
-            try:
-                if self._quick:
+            if self._quick:
+                with suppress(_Locked):
                     self._write(entries, self._without_waiting)
                     return None
-            except _Locked:
-                pass
             await loop.run_in_executor(self._thread, self._write, entries, self._engine.begin)
         except Exception as error:
             return Conflict() if isinstance(error, exc.IntegrityError) else error
