@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from agents.chat_model import REPLY_TOKENS, Bill, ChatModel, Reply
-from agents.evidence import ToolCalled, cited, mark_citations
-from agents.families import family_of
-from agents.faults import NoAnswer
-from agents.grounding import Grounding
+from agents.citations import ToolCalled, cited, mark_citations
+from agents.evidence_cache import Grounding
 from agents.juror import Scene
-from agents.profile import JurorProfile
+from agents.llm.chat_model import REPLY_TOKENS, Bill, ChatModel, Reply
+from agents.llm.families import family_of
+from agents.llm.faults import NoAnswer
+from agents.llm.profile import JurorProfile
+from agents.llm.replies import Unreadable, printable, read_ballot, read_prose
 from agents.prompting import Prompts, view
-from agents.replies import Unreadable, printable, read_ballot, read_prose
 from agents.threads import Question, Thread, question_in, question_on
 from protocols.errors import MeshError
 from protocols.events import FailBallot, Join, Propose, Speak, Spent
@@ -32,7 +32,7 @@ TOOL_ROUNDS = 2
 @contextmanager
 def _billed(scene: Scene) -> Iterator[Bill]:
     """Calls that end in an error or are cancelled still go on the record."""
-    bill = Bill(scene.purse)
+    bill = Bill(scene.budget)
     try:
         yield bill
     except BaseException as error:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from agents.evidence import ToolCalled
-from agents.purse import Purse
+from agents.citations import ToolCalled
+from agents.llm.budget import RemainingBudget
 from meetings.chain import Event
 from protocols.events import FailBallot, Join, Note, Propose, Speak
 from protocols.minutes import Vote
@@ -24,7 +24,7 @@ class Scene:
     """The agenda item to speak on, when it is not the whole agenda."""
     scratch: tuple[ToolCalled, ...] = ()
     """Every juror's tool calls in this meeting."""
-    purse: Purse = field(default_factory=Purse)
+    budget: RemainingBudget = field(default_factory=RemainingBudget)
     note: Callable[[Note], None] = lambda note: None
     """Puts a note on the record, without waiting for it."""
 

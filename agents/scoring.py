@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from agents import threads
-from agents.evidence import EvidenceFetched, ToolCalled, cited
+from agents.citations import EvidenceFetched, ToolCalled, cited
 from agents.seat import patiently
 from agents.threads import Thread
 from agents.tools import Embed

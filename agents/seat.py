@@ -5,9 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from agents.evidence import ToolCalled
+from agents.citations import ToolCalled
 from agents.juror import Scene
-from agents.purse import purse_of
+from agents.llm.budget import budget_of
 from meetings.chain import Event
 from meetings.clerk import Clerk
 from protocols.errors import Refusal, Unavailable
@@ -41,7 +41,7 @@ class Seat:
         self.name = name
         self._clerk = clerk
         self._meeting_id = meeting_id
-        self._purse = purse_of(meeting_id)
+        self._budget = budget_of(meeting_id)
         self._speeches: list[Event] = []
         self._scratch: list[ToolCalled] = []
         self._read = 0
@@ -50,7 +50,7 @@ class Seat:
 
     async def state(self, *, fresh: bool = False) -> MeetingState:
         state = await patiently(lambda: self._clerk.state(self._meeting_id, fresh=fresh))
-        self._purse.see(state)
+        self._budget.see(state)
         return state
 
     async def until(self, holds: Callable[[MeetingState], object]) -> MeetingState:
@@ -58,7 +58,7 @@ class Seat:
         state = await self.state()
 
         def met(state: MeetingState) -> object:
-            self._purse.see(state)  # What other processes spend counts at once.
+            self._budget.see(state)  # What other processes spend counts at once.
             return state.outcome or holds(state)
 
         while not met(state):
@@ -80,7 +80,7 @@ class Seat:
                 elif event.type == PhaseStarted.type:
                     self._phase_began = event.seq
         speeches, scratch = tuple(self._speeches), tuple(self._scratch)
-        return Scene(self._meeting_id, state, speeches, topic, scratch, self._purse, self.note)
+        return Scene(self._meeting_id, state, speeches, topic, scratch, self._budget, self.note)
 
     def speeches_this_phase(self) -> list[Event]:
         """As far as the last `scene` read."""
@@ -99,7 +99,7 @@ class Seat:
                 await self.submit(Spent(calls=tuple(calls), detail=f"Refused: {refusal.rule}"))
             return refusal
         if calls:
-            self._purse.settle(calls, await self.state())
+            self._budget.settle(calls, await self.state())
         return None
 
     def note(self, note: Note) -> None:
@@ -119,5 +119,5 @@ class Seat:
 
     async def after(self, seq: int) -> MeetingState:
         state = await patiently(lambda: self._clerk.wait(self._meeting_id, seq))
-        self._purse.see(state)
+        self._budget.see(state)
         return state

@@ -13,11 +13,11 @@ from mcp import Client
 
 from mesh.access.callers import Caller
 from mesh.access.identity import Credentials, Doorkeeper
-from mesh.mcp_server.server import build_server
 from mesh.operations.performing import perform
 from mesh.operations.registry import OPERATIONS, Request
 from mesh.operations.tools import tools
 from mesh.runtime import open_runtime
+from mesh.server.mcp import build_server
 from mesh.settings import Environment, Settings, SettingsFile
 
 ADDED_AGENTS = ADDED_TOOLS = 200

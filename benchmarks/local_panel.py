@@ -17,8 +17,8 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoModelForSequenceClassification
 
-from curation.downloads import model_files
 from curation.guards.merge import lost_in_merge
+from curation.inference.downloads import model_files
 from curation.panel import PANEL, EntailmentJudge
 from curation.panel.entailment import Scores
 from curation.panel.judge import opinion

@@ -11,10 +11,10 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from curation.embedding import Embedder
-from curation.memory import Statement
+from curation.inference.embedding import Embedder
+from curation.memory.snapshot import Statement
+from curation.memory.text import normalise
 from curation.nomination import nominate
-from curation.text import normalise
 
 
 def main():

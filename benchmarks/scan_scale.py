@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from curation.embedding import Embedder, Encoder
+from curation.inference.embedding import Embedder, Encoder
 from curation.nomination import nominate
 from curation.stores import MemorySource, open_store
 

@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 from rapidfuzz import fuzz, process, utils
 
 from agents.tools import TOOLS_SHOWN, Tool, Toolbox, takes
-from curation.embedding import Embedder
-from curation.evidence import Archive
-from curation.history import History
-from curation.memory import Snapshot, Statement
+from curation.decisions.history import History
+from curation.inference.embedding import Embedder
+from curation.memory.snapshot import Snapshot, Statement
+from curation.recall.evidence import Archive
 
 STATEMENTS = 27_000
 RESULTS = 100

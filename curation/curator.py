@@ -5,19 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
-from curation.case import fingerprint
-from curation.contributions import attribute
-from curation.decisions import Decision, decisions_of, opened, split_id
-from curation.docket import draw_up, nominations
-from curation.embedding import Embedder
-from curation.health import Health, HealthMeasured, measure, trend_entry
-from curation.history import History
+from curation.decisions.contributions import attribute
+from curation.decisions.decision import Decision, decisions_of, opened, split_id
+from curation.decisions.docket import draw_up, nominations
+from curation.decisions.health import Health, HealthMeasured, measure, trend_entry
+from curation.decisions.history import History
+from curation.decisions.plan import Plan, memory_lease, plan_of
+from curation.decisions.resolve import Settled, settle
+from curation.decisions.writer import MemoryWriter, writer_for
+from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
+from curation.kinds.case import fingerprint
 from curation.kinds.kind import Progress, Survey
-from curation.plan import Plan, memory_lease, plan_of
-from curation.settlement import Settled, settle
 from curation.stores import MemorySource, open_store
-from curation.writes import Scribe, scribe_for
 from meetings.chain import stamp
 from meetings.clerk import Clerk
 from meetings.leases import lease
@@ -95,8 +95,8 @@ class Curator:
                 await self.clerk.extend(meeting_id, None, *notes, writes=writes)
         # A jury that ran out of money still decided, in full, whatever it did decide.
         if apply and state.outcome in ("completed", "budget"):
-            async with scribe_for(self.clerk, plan) as scribe:
-                await scribe.apply(await self._named(meeting_id, deferred=False))
+            async with writer_for(self.clerk, plan) as writer:
+                await writer.apply(await self._named(meeting_id, deferred=False))
         events = await self.clerk.events(meeting_id, limit=state.seq)
         measured = [each.body for each in events if each.type == HealthMeasured.type]
         # A second measurement means that this action ran before, up to a crash.
@@ -106,13 +106,13 @@ class Curator:
 
     async def apply(self, name: str, actor: str | None = None) -> list[Decision]:
         """Carry out a meeting's carried decisions, or one decision. Returns what was named."""
-        async with self.writing(name, actor) as scribe, self._measured(name):
-            await scribe.apply(await self._named(name, deferred=False))
+        async with self.writing(name, actor) as writer, self._measured(name):
+            await writer.apply(await self._named(name, deferred=False))
         return await self._named(name)
 
     async def undo(self, name: str, actor: str | None = None) -> list[Decision]:
-        async with self.writing(name, actor) as scribe, self._measured(name):
-            await scribe.undo(await self._named(name))
+        async with self.writing(name, actor) as writer, self._measured(name):
+            await writer.undo(await self._named(name))
         return await self._named(name)
 
     async def decision(self, name: str) -> Decision:
@@ -121,7 +121,7 @@ class Curator:
         return (await self._named(name))[0]
 
     @asynccontextmanager
-    async def writing(self, name: str, actor: str | None) -> AsyncIterator[Scribe]:
+    async def writing(self, name: str, actor: str | None) -> AsyncIterator[MemoryWriter]:
         """Sole use of the memory behind a meeting or decision, with cut-off writes finished."""
         meeting_id = await self.clerk.ledger.resolve(split_id(name)[0])
         plan = await self._plan(meeting_id)
@@ -129,9 +129,9 @@ class Curator:
             raise Refusal("meeting-open", f"Meeting {meeting_id} has not ended yet")
         async with (
             lease(self.clerk.ledger, memory_lease(plan.address)),
-            scribe_for(self.clerk, plan, actor) as scribe,
+            writer_for(self.clerk, plan, actor) as writer,
         ):
-            yield scribe
+            yield writer
 
     async def _finished(self, settled: list[Settled], plan: Plan) -> list[Settled]:
         survey, finished = None, []

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agents.juror import Juror
-from agents.profile import JurorProfile
+from agents.llm.profile import JurorProfile
 from curation.curator import Curator
-from curation.embedding import Embedder
+from curation.inference.embedding import Embedder
 from meetings.bus import Bus, LocalBus
 from meetings.clerk import Clerk
 from meetings.ledger import Ledger
 from meetings.notary import Notary
-from mesh.grounding import Librarian
-from mesh.jury import build_juror
+from mesh.jury.evidence_sources import Librarian
+from mesh.jury.selection import build_juror
 from mesh.network.presence import Presence
 from mesh.settings import Settings
 from protocols.errors import BadInput

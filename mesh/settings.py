@@ -10,10 +10,10 @@ from platformdirs import user_data_path
 from pydantic import ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from agents.profile import JurorProfile
+from agents.llm.profile import JurorProfile
 from curation.stores import MemorySource
-from mesh.problems import describe
-from mesh.tool_servers import ToolServerSettings
+from mesh.jury.tool_servers import ToolServerSettings
+from mesh.validation import describe
 from protocols.errors import BadInput, NotFound
 from protocols.limits import Name, Seconds
 from protocols.model import Model

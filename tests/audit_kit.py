@@ -2,7 +2,7 @@
 
 import asyncio
 
-from curation.embedding import Embedder
+from curation.inference.embedding import Embedder
 from mesh.access.callers import Caller
 from mesh.operations import all_operations
 from mesh.operations.performing import perform

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from curation.decisions import decisions_of
-from mesh.convening import CurationRequest, curation_spec, make_plan
-from mesh.hosting import host
+from curation.decisions.decision import decisions_of
+from mesh.service.convening import CurationRequest, curation_spec, make_plan
+from mesh.service.hosting import host
 from tests.meeting_kit import JURORS
 from tests.scripted_jurors import ScriptedJuror
 

@@ -4,7 +4,7 @@ import json
 
 from curation.kinds import KINDS
 from curation.kinds.kind import Survey
-from curation.lineage import Lineage
+from curation.lineage.absorbed import Lineage
 from tests.curation_kit import by_words, jury
 
 ALL_KINDS = ("statements", "entities", "vocabulary", "links", "noise")

@@ -13,7 +13,7 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from agents.profile import JurorProfile
+from agents.llm.profile import JurorProfile
 
 MODELS = {
     "openai": "openai/gpt-4o-mini",

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 
-from agents.sitting import sit
+from agents.juror_loop import sit
 from meetings.driver import drive
 from protocols.events import Call, CloseDocket, FailBallot, Join, Lodge, Propose, Speak
 from protocols.minutes import Vote

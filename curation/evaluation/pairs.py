@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from curation.decisions import Decision
-from curation.stores.reading import as_time
+from curation.decisions.decision import Decision
+from curation.stores.parsing import as_time
 from protocols.errors import BadInput
 from protocols.saved_text import decode_saved
 

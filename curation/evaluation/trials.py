@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from curation.case import Case
-from curation.changes import Change, Retire
-from curation.decisions import Decision
+from curation.decisions.decision import Decision
 from curation.evaluation.pairs import RETIRABLE, Pair
+from curation.kinds.case import Case
 from curation.kinds.statements import STATEMENTS
+from curation.memory.changes import Change, Retire
 from protocols.model import Json
 from protocols.motions import Tally
 from protocols.state import MeetingState, Standing

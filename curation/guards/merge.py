@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise, permutations
 
-from curation.guards import lexicon
 from curation.guards.order import traded_places
 from curation.guards.time import relative_time
 from curation.guards.words import Word, stem, words
-from curation.memory import Statement
-from curation.text import normalise
+from curation.memory import lexicon
+from curation.memory.snapshot import Statement
+from curation.memory.text import normalise
 
 _DENIALS = frozenset(map(stem, lexicon.DENIALS))
 _CONTRASTS = [[frozenset(map(stem, side)) for side in line] for line in lexicon.CONTRASTS]

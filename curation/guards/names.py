@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from curation.guards import lexicon
-from curation.names import ENTITY, Words, base, is_mark, meaning, spelling, telling_words
+from curation.memory import lexicon
+from curation.memory.names import ENTITY, Words, base, is_mark, meaning, spelling, telling_words
 
 _Sides = dict[str, set[tuple[int, int]]]
 """For each word, the lines on which it stands and its side of each."""

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import combinations, groupby, pairwise
 
-from curation.guards import lexicon
 from curation.guards.words import Word
+from curation.memory import lexicon
 
 _MOST_RUNS = 60
 """Past this, the order is too different to vouch for."""

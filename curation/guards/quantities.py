@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from curation.guards.lexicon import spellings
+from curation.memory.lexicon import spellings
 
 _SMALL = spellings(
     """0 zero, 1 one first, 2 two second twice, 3 three third thrice, 4 four fourth, 5 five fifth,

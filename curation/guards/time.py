@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, timedelta
 
-from curation.guards import lexicon
 from curation.guards.words import words
-from curation.memory import Statement
+from curation.memory import lexicon
+from curation.memory.snapshot import Statement
 
 _ONE_WRITE = timedelta(minutes=1)
 """Timestamps this close may come from one batch, whose order means nothing."""

@@ -8,8 +8,8 @@ from typing import Literal
 
 import snowballstemmer
 
-from curation.guards import lexicon
 from curation.guards.quantities import QUANTITY, quantity_key
+from curation.memory import lexicon
 
 Kind = Literal["number", "date", "identifier", "name", "negation", "content", "grammar"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from curation.case import Case
+from curation.kinds.case import Case
 from curation.kinds.entities import ENTITIES
 from curation.kinds.general import general_case
 from curation.kinds.insights import INSIGHTS

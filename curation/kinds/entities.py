@@ -3,13 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
-from curation.case import Case
-from curation.changes import Change, MergeEntities
-from curation.glossary import Name, name_of
-from curation.guards.lexicon import word_set
 from curation.guards.names import veto_names
+from curation.kinds.case import Case
+from curation.kinds.entity_graph import Network
 from curation.kinds.kind import Kind, Nominee, Survey
-from curation.kinds.namesakes import (
+from curation.kinds.name_matching import (
     SAME_MEANING,
     Families,
     Match,
@@ -19,9 +17,11 @@ from curation.kinds.namesakes import (
     one_word_apart,
     one_word_more,
 )
-from curation.kinds.network import Network
-from curation.memory import Entity
-from curation.names import ENTITY, base, telling_words, words
+from curation.lineage.glossary import Name, name_of
+from curation.memory.changes import Change, MergeEntities
+from curation.memory.lexicon import word_set
+from curation.memory.names import ENTITY, base, telling_words, words
+from curation.memory.snapshot import Entity
 
 _ACRONYM, _LONGER_NAME = 0.7, 0.65
 """What each likeness is worth on the docket."""

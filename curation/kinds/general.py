@@ -1,8 +1,8 @@
 """Motions that jurors or the agenda put, whose results `recordDecisions` writes to a memory."""
 
-from curation.case import Case, fingerprint
-from curation.changes import Add, Change
-from curation.memory import Statement
+from curation.kinds.case import Case, fingerprint
+from curation.memory.changes import Add, Change
+from curation.memory.snapshot import Statement
 from protocols.motions import YES_NO, Motion
 from protocols.state import MeetingState
 

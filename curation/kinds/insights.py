@@ -7,18 +7,18 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from curation.case import Case, fingerprint
-from curation.changes import Add, Change, Retire
+from curation.kinds.case import Case, fingerprint
+from curation.kinds.entity_graph import Network
 from curation.kinds.kind import Kind, Nominee, Survey
-from curation.kinds.network import Network
-from curation.memory import Entity, Statement
-from curation.names import words
-from curation.text import normalise
+from curation.memory.changes import Add, Change, Retire
+from curation.memory.names import words
+from curation.memory.snapshot import Entity, Statement
+from curation.memory.text import normalise
 from protocols.model import Json
 from protocols.motions import YES_NO, Motion
 
 if TYPE_CHECKING:
-    from curation.decisions import Decision
+    from curation.decisions.decision import Decision
 
 TONES = ("curious", "excited", "concerned", "neutral", "reflective")
 LOW_VALUE, IMPORTANT = 0.3, 0.7

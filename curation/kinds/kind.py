@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from curation.case import Case
-from curation.changes import Change
-from curation.embedding import Embedder
-from curation.lineage import Lineage
-from curation.memory import Snapshot
+from curation.inference.embedding import Embedder
+from curation.kinds.case import Case
+from curation.lineage.absorbed import Lineage
+from curation.memory.changes import Change
+from curation.memory.snapshot import Snapshot
 from protocols.motions import Motion
 
 Progress = Callable[[str, int, int], None]

@@ -9,19 +9,19 @@ from math import comb
 
 import numpy as np
 
-from curation.case import Case, fingerprint
-from curation.changes import Add, Change, Gather, Link, Repoint, Retire
-from curation.embedding import Vectors
-from curation.guards.lexicon import GRAMMAR
 from curation.guards.names import veto_names
+from curation.inference.embedding import Vectors
+from curation.kinds.case import Case, fingerprint
+from curation.kinds.entity_graph import Network
 from curation.kinds.kind import Kind, Nominee, Survey
-from curation.kinds.namesakes import misspellings
-from curation.kinds.network import Network
-from curation.memory import Entity, Relation, Statement
-from curation.names import ENTITY, is_mark, meaning, spelling, words
+from curation.kinds.name_matching import misspellings
+from curation.memory.changes import Add, Change, Gather, Link, Repoint, Retire
+from curation.memory.lexicon import GRAMMAR
+from curation.memory.names import ENTITY, is_mark, meaning, spelling, words
+from curation.memory.snapshot import Entity, Relation, Statement
+from curation.memory.text import normalise
 from curation.nomination.neighbours import close_pairs
-from curation.stores.reading import TOPIC
-from curation.text import normalise
+from curation.stores.parsing import TOPIC
 
 RELATED = 0.65
 TOPIC_SIZES = range(3, 13)

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from curation.case import Case, fingerprint
-from curation.changes import Change, Retire
+from curation.kinds.case import Case, fingerprint
 from curation.kinds.kind import Kind, Nominee, Survey
-from curation.lineage import wording
-from curation.memory import Statement
+from curation.lineage.absorbed import wording
+from curation.memory.changes import Change, Retire
+from curation.memory.snapshot import Statement
 
 _LONGEST = 160
 _IMPORTANT = 0.5

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from curation.case import Case, fingerprint
-from curation.changes import Change, Retire
 from curation.guards import veto_merge, veto_supersede
+from curation.kinds.case import Case, fingerprint
 from curation.kinds.kind import Kind, Nominee, Survey
-from curation.memory import Statement
+from curation.memory.changes import Change, Retire
+from curation.memory.snapshot import Statement
+from curation.memory.text import normalise
 from curation.nomination import nominate
-from curation.text import normalise
 from protocols.model import Json
 from protocols.motions import Settlement
 

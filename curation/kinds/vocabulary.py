@@ -5,12 +5,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
-from curation.case import Case
-from curation.changes import Change, RenameTerm
-from curation.glossary import Name
 from curation.guards.names import veto_names
+from curation.kinds.case import Case
 from curation.kinds.kind import Kind, Nominee, Survey
-from curation.kinds.namesakes import (
+from curation.kinds.name_matching import (
     Families,
     Match,
     Tie,
@@ -19,8 +17,10 @@ from curation.kinds.namesakes import (
     one_word_apart,
     one_word_more,
 )
-from curation.memory import Snapshot, Term
-from curation.names import base, is_mark, meaning, spelling, telling_words, words
+from curation.lineage.glossary import Name
+from curation.memory.changes import Change, RenameTerm
+from curation.memory.names import base, is_mark, meaning, spelling, telling_words, words
+from curation.memory.snapshot import Snapshot, Term
 from curation.nomination.neighbours import close_pairs
 from protocols.model import Json
 from protocols.motions import Settlement

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from curation.embedding import Embedder, Progress, Vectors, content_hash
-from curation.memory import Statement
+from curation.inference.embedding import Embedder, Progress, Vectors, content_hash
+from curation.memory.snapshot import Statement
+from curation.memory.text import normalise
 from curation.nomination.neighbours import close_pairs
-from curation.text import normalise
 
 MIN_SIMILARITY = 0.6
 MAX_CANDIDATES = 5

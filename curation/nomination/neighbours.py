@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from curation.embedding import DIMENSIONS, Progress, Vectors, content_hash
+from curation.inference.embedding import DIMENSIONS, Progress, Vectors, content_hash
 from protocols.errors import Unavailable
 
 EXACT_UP_TO = 4000

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from curation.downloads import loading, model_files
-from curation.embedding import well_formed
+from curation.inference.downloads import loading, model_files
+from curation.inference.embedding import well_formed
 from curation.panel.shortcuts import take_shortcuts
 from protocols.errors import Unavailable
 

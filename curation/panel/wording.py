@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from curation.guards import lexicon
 from curation.guards.merge import negation, opposites
 from curation.guards.words import Word, stem, words
+from curation.memory import lexicon
 
 _HEDGES = frozenset(
     stem(word)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from curation.case import fingerprint
-from curation.lineage import wording
-from curation.memory import Snapshot
+from curation.kinds.case import fingerprint
+from curation.lineage.absorbed import wording
+from curation.memory.snapshot import Snapshot
 from protocols.model import Json
 
 

@@ -4,7 +4,7 @@ import json
 
 from sqlalchemy import select
 
-from curation.history import History
+from curation.decisions.history import History
 from meetings.ledger import EVENTS, MEETINGS, Ledger
 from protocols.events import Speak
 from protocols.model import Json

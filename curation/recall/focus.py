@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from curation.embedding import Embedder
-from curation.history import History
+from curation.decisions.history import History
+from curation.inference.embedding import Embedder
 from protocols.model import Json
 
 _PROBES = {

@@ -4,18 +4,18 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
-from curation.changes import Add
-from curation.contributions import NOTE, contributing
-from curation.embedding import Embedder
-from curation.glossary import Glossary
+from curation.decisions.contributions import NOTE, contributing
+from curation.decisions.history import History
+from curation.decisions.writer import to_the_end
 from curation.guards import veto_merge
-from curation.history import History
-from curation.memory import Snapshot, Statement
+from curation.inference.embedding import Embedder
+from curation.lineage.glossary import Glossary
+from curation.memory.changes import Add
+from curation.memory.snapshot import Snapshot, Statement
+from curation.memory.text import normalise
 from curation.recall.search import by_meaning, entry
 from curation.stores import Store
 from curation.stores.store import Stale, Stamp
-from curation.text import normalise
-from curation.writes import to_the_end
 from meetings.ledger import Ledger
 from protocols.model import Json
 

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from curation.memory import Snapshot, TermCategory
+from curation.memory.snapshot import Snapshot, TermCategory
 from protocols.model import Json
 
 _NAMES = {

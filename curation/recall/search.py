@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from rapidfuzz import fuzz
 
-from curation.embedding import Embedder
-from curation.memory import Snapshot, Statement
+from curation.inference.embedding import Embedder
+from curation.memory.snapshot import Snapshot, Statement
 from meetings.chain import stamp
 from protocols.errors import BadInput
 from protocols.model import Json

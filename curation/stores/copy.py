@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from curation.memory import Snapshot
+from curation.memory.snapshot import Snapshot
 from curation.stores import MemorySource, open_store
 from curation.stores.contents import Contents
 from curation.stores.file.disk import create

@@ -2,8 +2,17 @@
 
 from typing import Protocol
 
-from curation.changes import Add, Change, Gather, Link, MergeEntities, RenameTerm, Repoint, Retire
-from curation.memory import Snapshot
+from curation.memory.changes import (
+    Add,
+    Change,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Repoint,
+    Retire,
+)
+from curation.memory.snapshot import Snapshot
 from protocols.errors import MeshError
 from protocols.model import Json, Model
 

@@ -19,7 +19,7 @@ from mesh.cli.shell import (
     reported,
     run,
 )
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.errors import BadInput
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def list_(
 ) -> None:
     """List meetings, the latest first. Times are in UTC."""
     from meetings.catalogue import MeetingFilter, find_meetings
-    from mesh.problems import checked
+    from mesh.validation import checked
 
     async def work(runtime: "Runtime") -> "tuple[list[Json], int]":
         given = {"search": search, "since": since, "until": until, "juror": juror}
@@ -74,7 +74,7 @@ def list_(
             (meeting["meetingId"], "cyan"),
             f"  {meeting['startsAt'][:16].replace('T', ' ')}  ",
             (f"{state:<9}", "" if state in ("completed", "live", "upcoming") else "red"),
-            f"  {inert(meeting['title'], 60)}",
+            f"  {one_line(meeting['title'], 60)}",
             (f"  {counts}" if counts else "", "dim"),
         )
         out.print(line, soft_wrap=True)
@@ -92,23 +92,23 @@ def show(
     config: ConfigOption = None,
 ) -> None:
     """Show a meeting's record, or one decision, with every ballot."""
-    from curation.decisions import split_id
-    from mesh.audit.dossier import dossier
-    from mesh.audit.record import meeting_record
-    from mesh.cli.records import print_dossier, print_record
+    from curation.decisions.decision import split_id
+    from curation.records.record import meeting_record
+    from mesh.cli.records import print_decision_detail, print_record
+    from mesh.views.decision_detail import decision_detail
 
     meeting, motion = split_id(name)
 
     async def work(runtime: "Runtime") -> "Json":
         if motion:
-            return await dossier(runtime.curator, name)
+            return await decision_detail(runtime.curator, name)
         return await meeting_record(runtime.clerk, await runtime.ledger.resolve(meeting))
 
     found = run(work, config, as_json)
     if as_json:
         print_json(found)
     else:
-        (print_dossier if motion else print_record)(out, found)
+        (print_decision_detail if motion else print_record)(out, found)
 
 
 @app.command()
@@ -121,9 +121,9 @@ def why(
 ) -> None:
     """Say what happened to a statement, and who decided."""
     from meetings.catalogue import Period
-    from mesh.audit.why import explain, mentions
     from mesh.cli.summary import print_decision
-    from mesh.problems import checked
+    from mesh.validation import checked
+    from mesh.views.why import explain, mentions
 
     async def work(runtime: "Runtime") -> "tuple[list[Json], int]":
         where = checked(Period, memory=memory_filter(memory)).memory
@@ -134,8 +134,8 @@ def why(
     if as_json:
         return print_json({"decisions": answers, "total": total})
     for answer in answers:
-        out.print(f"“{inert(answer['statement'], 600)}”", style="bold")
-        print_hanging(out, Text("  "), Text(inert(answer["account"], 2000)))
+        out.print(f"“{one_line(answer['statement'], 600)}”", style="bold")
+        print_hanging(out, Text("  "), Text(one_line(answer["account"], 2000)))
         print_decision(out, answer)
         out.print()
     _print_shortfall(len(answers), total, "No jury has decided on a statement with those words.")
@@ -163,9 +163,9 @@ def export(
     config: ConfigOption = None,
 ) -> None:
     """Write a meeting's record. The JSON form is signed, and can be verified anywhere."""
-    from curation.decisions import split_id
-    from mesh.audit.export import Export, Format
-    from mesh.audit.export import export as exported
+    from curation.decisions.decision import split_id
+    from mesh.views.export import Export, Format
+    from mesh.views.export import export as exported
 
     async def work(runtime: "Runtime") -> Export:
         suffix = output.suffix.lower().removeprefix(".") if output else ""
@@ -184,7 +184,7 @@ def export(
     if output and as_json:
         print_json({"file": str(output.absolute()), "mediaType": document.media_type})
     elif output:
-        err.print(f"Wrote {inert(str(output))}.", soft_wrap=True)
+        err.print(f"Wrote {one_line(str(output))}.", soft_wrap=True)
     elif as_json and document.media_type != "application/json":
         print_json(document.to_json())
     else:
@@ -210,8 +210,8 @@ def key(
 ) -> None:
     """Print the public key with which others can verify this installation's records."""
     from meetings.notary import Notary
-    from mesh.audit.files import as_pem
     from mesh.settings import load_settings
+    from mesh.views.audit_files import as_pem
 
     with reported(as_json):
         public_key = Notary(load_settings(config).signing_key_file).public_key

@@ -36,7 +36,7 @@ def person() -> str:
 
 
 def _change(target: str, as_json: bool, config: Path | None, *, undoing: bool) -> None:
-    from curation.decisions import Decision, decisions_of, split_id
+    from curation.decisions.decision import Decision, decisions_of, split_id
     from mesh.cli.summary import print_decisions, print_next
 
     async def work(runtime: "Runtime") -> tuple[str, list[Decision], list[Decision]]:

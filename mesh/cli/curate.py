@@ -39,10 +39,10 @@ def curate(
     config: ConfigOption = None,
 ) -> None:
     """Hold a curation meeting and show its changes. Writes only with --apply."""
+    from curation.records.report import meeting_report
     from mesh.cli.sitting import hold_meeting
-    from mesh.convening import curation_request
-    from mesh.report import meeting_report
     from mesh.runtime import Runtime
+    from mesh.service.convening import curation_request
     from protocols.model import Json
 
     async def work(runtime: Runtime) -> Json:

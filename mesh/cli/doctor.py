@@ -17,12 +17,12 @@ from mesh.cli.shell import (
     print_json,
     reported,
 )
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.errors import MeshError
 
 if TYPE_CHECKING:
-    from agents.profile import JurorProfile
-    from mesh.checks import Check
+    from agents.llm.profile import JurorProfile
+    from mesh.service.checks import Check
     from mesh.settings import Settings
 
 
@@ -41,19 +41,19 @@ def doctor(
         width = max(len(check.part) for check in checks)
         for check in checks:
             mark = ("ok    ", "green") if check.ok else ("FAILS ", "bold red")
-            lead = Text.assemble(mark, f"{inert(check.part):<{width}}  ")
-            print_hanging(out, lead, Text(inert(check.detail)))
+            lead = Text.assemble(mark, f"{one_line(check.part):<{width}}  ")
+            print_hanging(out, lead, Text(one_line(check.detail)))
     if not healthy:
         raise typer.Exit(FAILED)
 
 
 async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
     """Every check runs, whatever the others found."""
-    from curation.embedding import MODEL, Embedder
+    from curation.inference.embedding import MODEL, Embedder
     from meetings.notary import Notary
-    from mesh.checks import Check, check_memories, check_services, measure
-    from mesh.jury import choose_jury, standing_jury
+    from mesh.jury.selection import choose_jury, standing_jury
     from mesh.runtime import open_runtime
+    from mesh.service.checks import Check, check_memories, check_services, measure
 
     async def signing_key() -> str:
         path = settings.signing_key_file
@@ -77,9 +77,9 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
 
 async def _try_juror(settings: "Settings", name: str, profile: "JurorProfile") -> str:
     from agents.chat_juror import ChatJuror
-    from curation.local_juror import LocalJuror
     from curation.panel import missing_extra
-    from mesh.jury import INSTALL_LOCAL, build_juror
+    from curation.panel.juror import LocalJuror
+    from mesh.jury.selection import INSTALL_LOCAL, build_juror
 
     juror = build_juror(settings, name, profile, None)
     if isinstance(juror, LocalJuror):

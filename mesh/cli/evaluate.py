@@ -7,7 +7,7 @@ import typer
 
 from mesh.cli.curate import BudgetOption, JuryOption
 from mesh.cli.shell import FAILED, ConfigOption, JsonOption, err, out, print_json, reported, run
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.errors import BadInput
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def evaluate(
 
 async def _pairs(runtime: "Runtime", files: list[Path], ruled: bool) -> "list[Pair]":
     from curation.evaluation.pairs import read_pairs
-    from mesh.evaluating import rulings
+    from mesh.service.evaluating import rulings
 
     pairs = [pair for file in files for pair in read_pairs(file)]
     pairs += await rulings(runtime.ledger) if ruled else []
@@ -75,11 +75,11 @@ async def _pairs(runtime: "Runtime", files: list[Path], ruled: bool) -> "list[Pa
 async def _hold(
     runtime: "Runtime", pairs: "list[Pair]", choice: str | None, budget: float | None
 ) -> "Json":
-    from curation.local_juror import download_models
-    from mesh import evaluating
+    from curation.panel.juror import download_models
     from mesh.cli.live import LiveMeeting
-    from mesh.convening import curation_request
-    from mesh.jury import choose_jury
+    from mesh.jury.selection import choose_jury
+    from mesh.service import evaluating
+    from mesh.service.convening import curation_request
 
     settings = runtime.settings
     jury = choose_jury(settings, choice)
@@ -87,7 +87,7 @@ async def _hold(
     usd = settings.file.meetings.budget.usd if budget is None else budget
     err.print(f"{len(pairs)} pairs, within {usd:g} USD in all, before:", style="bold")
     for name, profile in jury.items():
-        err.print(inert(f"  {name}  {profile.model}"), soft_wrap=True)
+        err.print(one_line(f"  {name}  {profile.model}"), soft_wrap=True)
     async with evaluating.scratch_runtime(settings) as scratch:
         jurors = [scratch.juror(*seat) for seat in jury.items()]
         await download_models(jurors)

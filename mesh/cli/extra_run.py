@@ -4,20 +4,20 @@ import asyncio
 from contextlib import AsyncExitStack, suppress
 
 from agents.juror import Juror
-from agents.profile import JurorProfile
-from curation.local_juror import LocalJuror
+from agents.llm.profile import JurorProfile
+from curation.panel.juror import LocalJuror
 from meetings.leases import Busy, lease
 from meetings.schedules import Schedules
 from mesh.cli.live import LiveMeeting
 from mesh.cli.shell import err
 from mesh.cli.watch import follow
-from mesh.hosting import host
-from mesh.inert import inert
-from mesh.network.seats import seat_lease
-from mesh.roster import roster
+from mesh.escaping import one_line
+from mesh.jury.roster import roster
 from mesh.runtime import Runtime
-from mesh.scheduler import run_now, scheduler_running
-from mesh.webhook import announce
+from mesh.service.hosting import host
+from mesh.service.scheduler import run_now, scheduler_running
+from mesh.service.seating import seat_lease
+from mesh.service.webhook import announce
 from protocols.state import MeetingState
 
 _RETRY_SECONDS = 1.0
@@ -32,7 +32,7 @@ async def hold_extra_run(runtime: Runtime, name: str) -> str:
     meeting_id = interrupted or await run_now(runtime, schedule)
     state = await runtime.clerk.state(meeting_id)
     jury = ", ".join(state.spec.invited_participants)
-    err.print(inert(f"Jury: {jury}. Budget: {state.spec.budget.usd:g} USD."), soft_wrap=True)
+    err.print(one_line(f"Jury: {jury}. Budget: {state.spec.budget.usd:g} USD."), soft_wrap=True)
     if served:
         await follow(runtime, meeting_id, err)
         return meeting_id

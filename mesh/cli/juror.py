@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from mesh.cli.shell import ConfigOption, err, run
-from mesh.inert import inert
+from mesh.escaping import one_line
 
 
 def juror(
@@ -23,17 +23,17 @@ def juror(
     import logging
     import signal
 
-    from mesh.chores import alongside
-    from mesh.network.seats import Usher, worker_jury
     from mesh.runtime import Runtime
+    from mesh.service.seating import SeatFiller, worker_jury
+    from mesh.tasks import alongside
 
     async def work(runtime: Runtime) -> None:
         stopping = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
         jury = await worker_jury(runtime, names)
-        async with alongside(Usher(runtime, jury).run()):
-            err.print(inert(f"Ready to sit as {', '.join(jury)}."), soft_wrap=True)
+        async with alongside(SeatFiller(runtime, jury).run()):
+            err.print(one_line(f"Ready to sit as {', '.join(jury)}."), soft_wrap=True)
             await stopping.wait()
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

@@ -13,7 +13,7 @@ from rich.text import Text
 from meetings.chain import Event
 from meetings.clerk import Clerk
 from mesh.cli.shell import print_hanging
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.state import MeetingState
 
 _SPEECH_SHOWN = 400
@@ -68,35 +68,37 @@ class LiveMeeting:
                     print_hanging(self._console, indent, line)
 
     def _line(self, event: Event) -> Text | None:
-        data, who = event.data, inert(event.actor or "")
+        data, who = event.data, one_line(event.actor or "")
         match event.type:
             case "meeting_created":
-                return Text(f"Meeting {event.meeting_id}: {inert(data['spec']['title'])}", "bold")
+                return Text(
+                    f"Meeting {event.meeting_id}: {one_line(data['spec']['title'])}", "bold"
+                )
             case "phase_started":
-                return Text(inert(data["name"]), "bold cyan")
+                return Text(one_line(data["name"]), "bold cyan")
             case "joined":
                 return Text(f"{who} takes a seat.", "dim")
             case "spoke":
                 thread = data["motionId"] or data["topic"]
-                speaker = f"{who} on {inert(thread, 40)}: " if thread else f"{who}: "
-                said = inert(" ".join(data["content"].split("\n")), _SPEECH_SHOWN)
+                speaker = f"{who} on {one_line(thread, 40)}: " if thread else f"{who}: "
+                said = one_line(" ".join(data["content"].split("\n")), _SPEECH_SHOWN)
                 return Text.assemble((speaker, "bold"), said)
             case "motion_proposed":
                 motion = data["motion"]
-                return Text(f"{who} moves {motion['id']}: {inert(motion['question'], 200)}")
+                return Text(f"{who} moves {motion['id']}: {one_line(motion['question'], 200)}")
             case "ballots_opened":
                 return Text(f"Sealed ballots on {len(data['motionIds'])} motion(s).", "dim")
             case "ballot_failed" if (event.actor, data["failure"]) not in self._failures:
                 # Once for each juror and cause: a wrong key would otherwise fill the screen.
                 self._failures.add((event.actor, data["failure"]))
-                detail = inert(data["detail"], _SPEECH_SHOWN)
+                detail = one_line(data["detail"], _SPEECH_SHOWN)
                 return Text(f"{who} cast no vote ({data['failure']}). {detail}", "yellow")
             case "turn_missed":
-                return Text(f"{inert(data['speaker'])} let the turn pass.", "yellow")
+                return Text(f"{one_line(data['speaker'])} let the turn pass.", "yellow")
             case "left":
-                return Text(f"{who} left: {inert(data['reason'], _SPEECH_SHOWN)}", "red")
+                return Text(f"{who} left: {one_line(data['reason'], _SPEECH_SHOWN)}", "red")
             case "meeting_ended":
-                return Text(f"Ended ({data['outcome']}). {inert(data['reason'])}", "bold")
+                return Text(f"Ended ({data['outcome']}). {one_line(data['reason'])}", "bold")
         return None
 
     def _status(self) -> RenderableType:
@@ -114,8 +116,8 @@ class LiveMeeting:
             label, done, total = f"Starts at {state.starts_at:%Y-%m-%d %H:%M %Z}", 0, 0
         row = Table.grid(padding=(0, 2))
         row.add_row(
-            Text(inert(state.phase.name) if state and state.phase else "", "bold cyan"),
-            Text(inert(label)),
+            Text(one_line(state.phase.name) if state and state.phase else "", "bold cyan"),
+            Text(one_line(label)),
             ProgressBar(total or None, done, width=20),
             Text(f"{done}/{total}" if total else ""),
             Text(_spend(state) if state else "", "dim"),

@@ -16,8 +16,8 @@ def mcp(
     config: ConfigOption = None,
 ) -> None:
     """Serve MCP over stdio, and host the jury when no server does."""
-    from mesh.mcp_server.transports import serve_stdio
     from mesh.server.logs import log_as_json
+    from mesh.server.mcp_transports import serve_stdio
 
     log_as_json()
     run(lambda runtime: serve_stdio(runtime, discovery=discovery, jury=jury), config)

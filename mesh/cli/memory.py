@@ -7,7 +7,7 @@ import typer
 
 from mesh.cli.curate import SourceArgument
 from mesh.cli.shell import ConfigOption, JsonOption, out, print_json, reported
-from mesh.inert import inert
+from mesh.escaping import one_line
 
 app = typer.Typer(help="Copy and compare memories.", no_args_is_help=True)
 
@@ -35,7 +35,7 @@ def copy(
         f"{report.relations} relations."
     )
     for note in report.notes:
-        out.print(f"! {inert(note)}", style="yellow", soft_wrap=True)
+        out.print(f"! {one_line(note)}", style="yellow", soft_wrap=True)
     return None
 
 
@@ -64,7 +64,7 @@ def diff(
         for each in found[side]:
             subject = "/".join(filter(None, (each["tenant"], each["subject"])))
             copies = f"  (×{each['copies']})" if each["copies"] > 1 else ""
-            line = inert(f"{mark} {subject}: {each['text']}{copies}")
+            line = one_line(f"{mark} {subject}: {each['text']}{copies}")
             out.print(line, style=style, soft_wrap=True)
     only_a, only_b = (sum(e["copies"] for e in found[side]) for side in ("onlyInA", "onlyInB"))
     out.print(f"{found['shared']} in both, {only_a} only in A (-), {only_b} only in B (+).")

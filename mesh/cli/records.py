@@ -5,12 +5,12 @@ from rich.text import Text
 
 from mesh.cli.shell import print_hanging
 from mesh.cli.summary import print_decision, print_summary
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.model import Json
 
 
 def print_record(console: Console, record: Json) -> None:
-    console.print(inert(record["title"]), style="bold")
+    console.print(one_line(record["title"]), style="bold")
     _line(console, f"Called {_minute(record['createdAt'])}. {record['spec']['purpose']}", "dim")
     if record["memory"]:
         _line(console, f"Memory: {record['memory']}")
@@ -28,14 +28,14 @@ def print_record(console: Console, record: Json) -> None:
 def _print_motion(console: Console, motion: Json) -> None:
     tally = next((each for each in motion["tallies"] if each["final"]), None)
     result = (tally["verdict"] or tally["result"]) if tally else "undecided"
-    question = f"  {inert(motion['question'])}  "
-    console.print(Text.assemble((motion["motionId"], "cyan"), question, (inert(result), "bold")))
+    question = f"  {one_line(motion['question'])}  "
+    console.print(Text.assemble((motion["motionId"], "cyan"), question, (one_line(result), "bold")))
     for ballot in motion["ballots"]:
         vote = ballot["verdict"] or f"no vote, {ballot['failure']}"
         _line(console, f"{ballot['juror']} (round {ballot['round']}): {vote}. {ballot['reason']}")
 
 
-def print_dossier(console: Console, decision: Json) -> None:
+def print_decision_detail(console: Console, decision: Json) -> None:
     print_decision(console, decision)
     _heading(console, "History")
     _line(console, f"Memory: {decision['memory']}", "dim")
@@ -59,4 +59,4 @@ def _heading(console: Console, text: str) -> None:
 
 
 def _line(console: Console, text: str, style: str = "") -> None:
-    print_hanging(console, Text("  "), Text(inert(text), style))
+    print_hanging(console, Text("  "), Text(one_line(text), style))

@@ -32,11 +32,11 @@ def review(
     config: ConfigOption = None,
 ) -> None:
     """Rule on what the jury left for a person. A ruling overrides guards, and binds every jury."""
-    from curation.rulings import Judge, review_queue, rule
+    from curation.decisions.rulings import Judge, review_queue, rule
     from meetings.catalogue import Period
-    from mesh.audit.dossier import docket_entry
-    from mesh.cli.bench import Bench, print_queue, print_ruling
-    from mesh.problems import checked
+    from mesh.cli.ruling_prompt import RulingPrompt, print_queue, print_ruling
+    from mesh.validation import checked
+    from mesh.views.decision_detail import docket_entry
 
     async def work(runtime: "Runtime") -> None:
         judge = checked(Judge, name=person() if name is None else name, note=note)
@@ -51,7 +51,7 @@ def review(
         else:
             waiting = await review_queue(runtime.ledger, where)
         if waiting and _at_keyboard() and not as_json:
-            return await Bench(runtime.curator, judge, out, apply=apply).hear(waiting)
+            return await RulingPrompt(runtime.curator, judge, out, apply=apply).hear(waiting)
         entries: list[Json] = [docket_entry(each) for each in waiting]
         if as_json:
             return print_json({"decisions": entries, "total": len(entries)})

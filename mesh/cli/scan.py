@@ -10,7 +10,7 @@ from rich.text import Text
 
 from mesh.cli.curate import JuryOption, KindsOption, MaxMotionsOption, SourceArgument
 from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, run
-from mesh.inert import inert
+from mesh.escaping import one_line
 
 if TYPE_CHECKING:
     from curation.kinds.kind import Progress
@@ -41,10 +41,10 @@ def scan(
     config: ConfigOption = None,
 ) -> None:
     """Show a memory's health, what would be nominated, and its cost. Calls no jury."""
-    from mesh import scanning
-    from mesh.convening import curation_request
-    from mesh.jury import choose_jury, standing_jury
+    from mesh.jury.selection import choose_jury, standing_jury
     from mesh.runtime import Runtime
+    from mesh.service import scanning
+    from mesh.service.convening import curation_request
 
     async def work(runtime: Runtime) -> "Json":
         settings = runtime.settings
@@ -62,7 +62,9 @@ def scan(
     if as_json:
         print_json(report)
     else:
-        out.print(inert(f"{report['memory']} ({report['layout']})"), style="bold", soft_wrap=True)
+        out.print(
+            one_line(f"{report['memory']} ({report['layout']})"), style="bold", soft_wrap=True
+        )
         _print_health(report)
         _print_docket(report)
         _print_estimate(report)
@@ -111,11 +113,11 @@ def _print_docket(report: "Json") -> None:
     for entry in report["docket"][:_DOCKET_SHOWN]:
         statements = entry["statements"]
         about = f"{statements[0]['subject']}: " if statements else ""
-        question = inert(f"{about}{entry['question']}", 200)
+        question = one_line(f"{about}{entry['question']}", 200)
         out.print(Text.assemble((f"  {entry['kind']}  ", "cyan"), question))
         texts = [each["text"] for each in statements] or entry["entities"] or entry["terms"]
         for text in list(dict.fromkeys(texts))[:3]:
-            out.print(f"    {inert(text, 150)}", style="dim")
+            out.print(f"    {one_line(text, 150)}", style="dim")
 
 
 def _print_estimate(report: "Json") -> None:
@@ -124,6 +126,6 @@ def _print_estimate(report: "Json") -> None:
     line = f"{likely['modelCalls']} model calls, about ${likely['costUsd']:.2f}"
     if most["modelCalls"] > likely["modelCalls"]:
         line += f"; {most['modelCalls']} calls and ${most['costUsd']:.2f} if every motion splits"
-    out.print(f"\nA meeting of {inert(', '.join(likely['jurors']))} would take {line}.")
+    out.print(f"\nA meeting of {one_line(', '.join(likely['jurors']))} would take {line}.")
     if likely["unpriced"]:
-        out.print(inert(f"No price is known for {', '.join(likely['unpriced'])}."))
+        out.print(one_line(f"No price is known for {', '.join(likely['unpriced'])}."))

@@ -11,7 +11,7 @@ from mesh.cli import curate as flags
 from mesh.cli.changes import person
 from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, run
 from mesh.cli.watch import conclude
-from mesh.inert import inert
+from mesh.escaping import one_line
 
 if TYPE_CHECKING:
     from mesh.runtime import Runtime
@@ -41,9 +41,9 @@ def add(
 ) -> None:
     """Schedule a curation meeting, with the flags of `mesh curate`. The budget is for each run."""
     from meetings.schedules import Schedules, Timing
-    from mesh.convening import curation_request
-    from mesh.problems import checked
-    from mesh.terms import curation_terms
+    from mesh.service.convening import curation_request
+    from mesh.service.scheduled_meeting import curation_terms
+    from mesh.validation import checked
 
     async def work(runtime: "Runtime") -> "Json":
         when = checked(Timing, name=name, cron=cron, timezone=timezone)
@@ -59,7 +59,7 @@ def add(
 @app.command("list")
 def list_(as_json: JsonOption = False, config: ConfigOption = None) -> None:
     """List the schedules, with the next due time and how the last run went."""
-    from mesh.scheduler import overview
+    from mesh.service.scheduler import overview
 
     found = run(overview, config, as_json)
     if as_json:
@@ -94,14 +94,14 @@ def remove(name: NameArgument, as_json: JsonOption = False, config: ConfigOption
     if as_json:
         print_json({"name": row.name, "removed": True})
     else:
-        out.print(f"Removed {inert(row.name)}.")
+        out.print(f"Removed {one_line(row.name)}.")
 
 
 @app.command("run")
 def run_(name: NameArgument, as_json: JsonOption = False, config: ConfigOption = None) -> None:
     """Hold the schedule's meeting now: on the server if one is running, or else here."""
+    from curation.records.report import meeting_report
     from mesh.cli.extra_run import hold_extra_run
-    from mesh.report import meeting_report
 
     async def work(runtime: "Runtime") -> "Json":
         return await meeting_report(runtime.clerk, await hold_extra_run(runtime, name))
@@ -122,8 +122,8 @@ def _switch(name: str, as_json: bool, config: Path | None, *, paused: bool) -> N
 
 async def _reported(runtime: "Runtime", name: str) -> "Json":
     from meetings.schedules import Schedules
-    from mesh.scheduler import scheduler_running
-    from mesh.terms import schedule_report
+    from mesh.service.scheduled_meeting import schedule_report
+    from mesh.service.scheduler import scheduler_running
 
     schedules = Schedules(runtime.ledger)
     report = await schedule_report(schedules, await schedules.named(name))
@@ -151,9 +151,9 @@ def _print_schedule(schedule: "Json") -> None:
         return f"{datetime.fromisoformat(at).astimezone(zone):%a %Y-%m-%d %H:%M %Z}"
 
     def line(label: str, text: str, style: str = "") -> None:
-        out.print(f"  {label:<8}{inert(text)}", style=style, soft_wrap=True)
+        out.print(f"  {label:<8}{one_line(text)}", style=style, soft_wrap=True)
 
-    out.print(inert(schedule["name"]), style="bold", soft_wrap=True)
+    out.print(one_line(schedule["name"]), style="bold", soft_wrap=True)
     line("When", f"{schedule['explanation']}, {schedule['timezone']} ({schedule['cron']})")
     if schedule["memory"]:
         line("Memory", f"{schedule['memory']}, {'written' if schedule['apply'] else 'dry run'}")

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from curation.evaluation.chart import MEASURES, in_words, judges
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.model import Json
 
 _BAR = 20
@@ -30,17 +30,17 @@ def print_scorecard(console: Console, scores: Json) -> None:
         table = Table("Source", "Pairs", *MEASURES.values(), box=None)
         for source, figures in scores["sources"].items():
             rates = (in_words(figures[measure]) for measure in MEASURES)
-            table.add_row(Text(inert(source, 40)), str(figures["pairs"]), *rates)
+            table.add_row(Text(one_line(source, 40)), str(figures["pairs"]), *rates)
         console.print(table)
     console.print()
     for line in _findings(scores):
-        console.print(inert(line))
+        console.print(one_line(line))
     for why, count in scores["unjudged"].items():
         console.print(
             f"{count} pair(s) were left unjudged ({why}), and are in no rate.", style="red"
         )
     if scores["outcome"] != "completed":
-        console.print(inert(scores["reason"]), style="red")
+        console.print(one_line(scores["reason"]), style="red")
 
 
 def _heading(console: Console, title: str) -> None:
@@ -53,7 +53,7 @@ def _chart(rows: Iterable[tuple[str, Json]], colour: str) -> Table:
         filled = round((rate["rate"] or 0) * _BAR)
         bar = Text.assemble(("█" * filled, colour), ("·" * (_BAR - filled), "dim"))
         interval = f"{rate['low']:.1%}–{rate['high']:.1%}" if rate["of"] else ""
-        table.add_row(Text(inert(name)), bar, in_words(rate), Text(interval, "dim"))
+        table.add_row(Text(one_line(name)), bar, in_words(rate), Text(interval, "dim"))
     return table
 
 

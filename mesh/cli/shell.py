@@ -13,7 +13,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.errors import BadInput, MeshError
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def reported(as_json: bool = False) -> Iterator[None]:
     except MeshError as error:
         if as_json:
             print_json({"error": str(error)})
-        err.print(f"mesh: {inert(str(error))}", style="red", soft_wrap=True)
+        err.print(f"mesh: {one_line(str(error))}", style="red", soft_wrap=True)
         raise typer.Exit(BAD_INPUT if isinstance(error, BadInput) else FAILED) from None
     except KeyboardInterrupt:
         err.print("Interrupted. Nothing is lost: run the same command to carry on.")

@@ -2,20 +2,20 @@
 
 import asyncio
 
-from agents.families import family_of
+from agents.llm.families import family_of
+from curation.decisions.plan import Plan, memory_lease, plan_of
 from curation.kinds import choose_kinds
-from curation.local_juror import download_models
-from curation.plan import Plan, memory_lease, plan_of
+from curation.panel.juror import download_models
 from meetings.driver import unclosed
 from meetings.leases import lease
 from mesh.cli.live import LiveMeeting
 from mesh.cli.shell import err
-from mesh.convening import CurationRequest, curation_spec, make_plan
-from mesh.hosting import CLI_ORIGIN, cancel, host
-from mesh.inert import inert
-from mesh.jury import Jury, choose_jury, is_local
-from mesh.memories import opened
+from mesh.escaping import one_line
+from mesh.jury.selection import Jury, choose_jury, is_local
 from mesh.runtime import Runtime
+from mesh.service.convening import CurationRequest, curation_spec, make_plan
+from mesh.service.hosting import CLI_ORIGIN, cancel, host
+from mesh.service.memories import opened
 from protocols.spec import MeetingSpec
 
 
@@ -53,7 +53,7 @@ async def hold_meeting(
                 memory_held=True,
             )
     if settings.file.webhook:
-        from mesh.webhook import announce
+        from mesh.service.webhook import announce
 
         await announce(runtime, meeting_id)
     return meeting_id
@@ -85,7 +85,7 @@ def _announce(jury: Jury, spec: MeetingSpec, plan: Plan, request: CurationReques
     families = {family_of(profile) for profile in jury.values()}
     err.print(f"Jury of {len(jury)}, from {len(families)} model family(ies):", style="bold")
     for name, profile in jury.items():
-        err.print(inert(f"  {name}  {profile.model}"), soft_wrap=True)
+        err.print(one_line(f"  {name}  {profile.model}"), soft_wrap=True)
     if any(map(is_local, jury.values())):
         err.print("The local models vote and report their scores; they cannot argue.")
     skipped = [kind for kind in choose_kinds(request.kinds) if kind not in plan.kinds]

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from mesh.cli.shell import print_hanging
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.model import Json
 
 _TEXT_SHOWN = 600
@@ -35,7 +35,7 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
         style="bold",
     )
     if report["outcome"] not in ("completed", None):
-        console.print(inert(report["reason"]), style="red")
+        console.print(one_line(report["reason"]), style="red")
     if report["families"] == 1:
         console.print("This jury was of one model family, so its errors are likely to coincide.")
     if report["remembered"]:
@@ -59,7 +59,7 @@ def _print_findings(console: Console, report: Json) -> None:
         if lines:
             console.print(f"\n{heading} ({len(lines)})", style="bold underline")
         for line in lines:
-            print_hanging(console, Text("  "), Text(inert(line, _TEXT_SHOWN)))
+            print_hanging(console, Text("  "), Text(one_line(line, _TEXT_SHOWN)))
 
 
 def print_next(console: Console, meeting_id: str, counts: Counter[str]) -> None:
@@ -89,8 +89,8 @@ def print_decisions(console: Console, decisions: list[Json], *, kept: bool = Fal
 def print_decision(console: Console, decision: Json, *, ballots: bool = True) -> None:
     statements = decision["statements"]
     about = statements[0]["subject"] if statements else decision["kind"]
-    heading = (decision["id"], "cyan"), f"  {inert(about, 80)}"
-    verdict = f"  {inert(decision['verdict'], 80)}" if decision["verdict"] else ""
+    heading = (decision["id"], "cyan"), f"  {one_line(about, 80)}"
+    verdict = f"  {one_line(decision['verdict'], 80)}" if decision["verdict"] else ""
     console.print(Text.assemble(*heading, (verdict, "bold")))
     lines = _diff(decision["change"]) if decision["change"] else _exhibit(decision)
     if decision["note"]:
@@ -105,7 +105,7 @@ def print_decision(console: Console, decision: Json, *, ballots: bool = True) ->
         said = f"{ballot['juror']}{when}{' dissents' if dissents else ''}: {vote}."
         lines.append((" ", f"{said} {ballot['reason']}", "" if dissents else "dim"))
     for mark, text, style in lines:
-        print_hanging(console, Text(f"  {mark} ", style), Text(inert(text, _TEXT_SHOWN), style))
+        print_hanging(console, Text(f"  {mark} ", style), Text(one_line(text, _TEXT_SHOWN), style))
 
 
 def _distinct_ballots(ballots: list[Json]) -> list[Json]:

@@ -6,7 +6,7 @@ import typer
 
 from mesh.access.callers import Role, likeness
 from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, run
-from mesh.inert import inert
+from mesh.escaping import one_line
 from protocols.errors import BadInput
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def create(
     if as_json:
         print_json(row.describe() | {"token": secret})
     else:
-        err.print(f"Token {row.id} for {inert(row.name)} ({role}). It is not shown again:")
+        err.print(f"Token {row.id} for {one_line(row.name)} ({role}). It is not shown again:")
         print(secret)
 
 
@@ -64,7 +64,7 @@ async def _holder(runtime: "Runtime", name: str) -> str:
     from pydantic import TypeAdapter, ValidationError
 
     from mesh.access.tokens import token_holders
-    from mesh.roster import reserved_names
+    from mesh.jury.roster import reserved_names
     from protocols.limits import MAX_NAME, Name
 
     try:
@@ -87,4 +87,4 @@ def _show(rows: list["TokenRow"], as_json: bool) -> None:
         state = (
             f"revoked {row.revoked_at[:10]}" if row.revoked_at else f"made {row.created_at[:10]}"
         )
-        out.print(f"{row.id:<12}  {row.role:<6}  {state:<18}  {inert(row.name)}", soft_wrap=True)
+        out.print(f"{row.id:<12}  {row.role:<6}  {state:<18}  {one_line(row.name)}", soft_wrap=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mesh.cli.shell import FAILED, ConfigOption, JsonOption, out, print_json, reported, run
-from mesh.inert import inert
+from mesh.escaping import one_line
 
 if TYPE_CHECKING:
     from meetings.verify import Finding
@@ -32,10 +32,10 @@ def verify(
     config: ConfigOption = None,
 ) -> None:
     """Check chain and signatures, recount the ballots, and trace each write to them."""
-    from curation.decisions import split_id
-    from mesh.audit.checking import check_export, check_ledger, check_meeting
-    from mesh.audit.files import own_key, read_export, read_key
+    from curation.decisions.decision import split_id
+    from curation.records.verify_record import check_export, check_ledger, check_meeting
     from mesh.settings import load_settings
+    from mesh.views.audit_files import own_key, read_export, read_key
 
     def public_key() -> str:
         return own_key(load_settings(config).signing_key_file) if key is None else read_key(key)
@@ -83,5 +83,5 @@ def _print_finding(finding: "Finding") -> None:
         told, style = "is under way, and is signed when it closes.", "yellow"
     else:
         told, style = f"FAILED. {finding.problem}", "red"
-    line = f"Meeting {inert(finding.meeting_id, 40)} {inert(told, 2000)}"
+    line = f"Meeting {one_line(finding.meeting_id, 40)} {one_line(told, 2000)}"
     out.print(line, style=style, soft_wrap=True)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, reported
-from mesh.inert import inert
+from mesh.escaping import one_line
 
 if TYPE_CHECKING:
-    from agents.vetting import Report
+    from agents.vetting.checks import Report
 
 
 def vet(
@@ -23,9 +23,9 @@ def vet(
     import random
     from functools import partial
 
-    from agents import vetting
+    from agents.vetting import checks as vetting
     from curation.kinds.statements import OPTIONS
-    from mesh.jury import build_juror, choose_jury
+    from mesh.jury.selection import build_juror, choose_jury
     from mesh.settings import load_settings
     from protocols.errors import BadInput
 
@@ -38,7 +38,7 @@ def vet(
         if len(jury) > 1:
             raise BadInput(f"Vet one juror at a time: {', '.join(jury)}.")
         ((name, profile),) = jury.items()
-        err.print(inert(f"Vetting {name} ({profile.model}), for at most 1 USD."), soft_wrap=True)
+        err.print(one_line(f"Vetting {name} ({profile.model}), for at most 1 USD."), soft_wrap=True)
         seed = random.randrange(10**6) if seed is None else seed
         build = partial(build_juror, settings, name, profile)
         report = asyncio.run(vetting.vet(build, OPTIONS, trials, seed))
@@ -51,7 +51,7 @@ def vet(
 def _print(report: "Report") -> None:
     from rich.table import Table
 
-    from agents.vetting import GRADES
+    from agents.vetting.checks import GRADES
 
     table = Table(box=None, show_header=False, pad_edge=False)
     for scenario in dict.fromkeys(trial.scenario for trial in report.trials):

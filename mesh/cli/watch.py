@@ -21,7 +21,7 @@ def watch(
     config: ConfigOption = None,
 ) -> None:
     """Follow a meeting from its start to its signed record."""
-    from mesh.report import meeting_report
+    from curation.records.report import meeting_report
 
     async def work(runtime: "Runtime") -> "Json":
         meeting_id = await runtime.ledger.resolve(meeting)

@@ -6,7 +6,7 @@ from meetings.clerk import Clerk
 from meetings.driver import unclosed
 from meetings.ledger import Ledger
 from meetings.tables import MeetingRow
-from mesh.hosting import CLI_ORIGIN
+from mesh.service.hosting import CLI_ORIGIN
 from protocols.model import Json
 
 

@@ -11,8 +11,8 @@ from typing import NoReturn
 
 from meetings.bus import Listener, LocalBus
 from meetings.chain import Event, canonical
-from mesh.chores import alongside, repeat
 from mesh.network.redis_link import RedisLink
+from mesh.tasks import alongside, repeat
 from protocols.errors import Unavailable
 
 log = logging.getLogger(__name__)

@@ -1,12 +1,12 @@
 """Who the caller is, and what a form for a new meeting can offer. No path or address is told."""
 
-from agents.families import family_of
+from agents.llm.families import family_of
 from curation.kinds import KINDS
 from mesh.access.callers import Role
 from mesh.access.sessions import known_names
-from mesh.jury import is_local, standing_jury
+from mesh.jury.roster import roster
+from mesh.jury.selection import is_local, standing_jury
 from mesh.operations.registry import Request, operation
-from mesh.roster import roster
 from mesh.settings import MeetingDefaults
 from protocols.model import Json, Model
 from protocols.phases import shipped, shipped_names

@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from curation.decisions import Status, decisions_of
-from curation.rulings import Judge, review_queue, rule
+from curation.decisions.decision import Status, decisions_of
+from curation.decisions.rulings import Judge, review_queue, rule
 from meetings.catalogue import Words
-from mesh.audit.dossier import docket_entry, dossier
 from mesh.operations.paging import Paged
 from mesh.operations.records import OfMeeting
 from mesh.operations.registry import Request, operation
+from mesh.views.decision_detail import decision_detail, docket_entry
 from protocols.errors import Refusal
 from protocols.limits import Name, OptionalText, Title
 from protocols.model import Json, Model
@@ -55,7 +55,7 @@ async def list_decisions(request: Request, arguments: Decisions) -> Json:
 @operation(role="viewer", tool="mesh_get_decision", route="GET /decisions/{decisionId}")
 async def get_decision(request: Request, arguments: OfDecision) -> Json:
     """Read one decision with every ballot, any veto, its history, and what `can` be done next."""
-    return await dossier(request.runtime.curator, arguments.decision_id)
+    return await decision_detail(request.runtime.curator, arguments.decision_id)
 
 
 @operation(role="admin", tool="mesh_apply", route="POST /decisions/{target}/apply")
@@ -95,4 +95,4 @@ async def rule_on_decision(request: Request, arguments: Ruling) -> Json:
     judge = Judge(name=caller.name or arguments.name or _NAMELESS, note=arguments.note)
     name, verdict = arguments.decision_id, arguments.verdict
     ruled = await rule(curator, name, verdict, judge, apply=arguments.apply)
-    return await dossier(curator, ruled.id)
+    return await decision_detail(curator, ruled.id)

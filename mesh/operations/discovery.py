@@ -2,17 +2,17 @@
 
 from pydantic import Field
 
-from agents.families import family_of
-from agents.profile import JurorProfile
+from agents.llm.families import family_of
+from agents.llm.profile import JurorProfile
 from mesh.access.callers import likeness
 from mesh.access.sessions import known_names
-from mesh.delegation import delegate
-from mesh.jury import is_local, standing_jury
+from mesh.jury.roster import Agent, created_agents, enrol, lender, reserved_names, roster
+from mesh.jury.selection import is_local, standing_jury
 from mesh.operations import all_operations
 from mesh.operations.choices import Nothing
+from mesh.operations.delegation import delegate
 from mesh.operations.registry import Operation, Request, operation
 from mesh.operations.tools import input_schema, working_tools
-from mesh.roster import Agent, created_agents, enrol, lender, reserved_names, roster
 from mesh.server.openapi import PREFIX, openapi_document
 from protocols.errors import BadInput, NotFound, Refusal
 from protocols.limits import Name, Text

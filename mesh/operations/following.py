@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from meetings.driver import unclosed
-from mesh.meeting_view import EventView, MeetingView, MotionView, motion_view, view_of
 from mesh.operations.registry import Request, operation
-from mesh.prospects import has_a_part, next_moves
+from mesh.views.meeting import EventView, MeetingView, MotionView, motion_view, view_of
+from mesh.views.next_moves import has_a_part, next_moves
 from protocols.errors import NotFound, Refusal
 from protocols.limits import Name
 from protocols.model import Json, Model

@@ -5,11 +5,11 @@ from contextlib import closing
 
 from pydantic import Field
 
-from curation.health import measure, trend
+from curation.decisions.health import measure, trend
 from curation.kinds.statements import STATEMENTS
 from curation.stores import open_store
 from mesh.operations.registry import Request, operation
-from mesh.scanning import TREND_SHOWN
+from mesh.service.scanning import TREND_SHOWN
 from protocols.model import Json, Model
 
 

@@ -1,8 +1,8 @@
 """How the jurors have behaved."""
 
 from meetings.catalogue import Period
-from mesh.audit.statistics import juror_statistics
 from mesh.operations.registry import Request, operation
+from mesh.views.statistics import juror_statistics
 from protocols.model import Json
 
 

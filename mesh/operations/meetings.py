@@ -5,19 +5,19 @@ from typing import Annotated
 
 from pydantic import AwareDatetime, Field, field_validator
 
+from curation.decisions.plan import Plan
 from curation.panel import missing_extra
-from curation.plan import Plan
 from meetings.appending import Conflict
 from mesh.access.callers import digest
 from mesh.access.sessions import known_names
-from mesh.convening import CurationRequest, make_plan
-from mesh.jury import INSTALL_LOCAL, Jury, is_local, standing_jury
-from mesh.meeting_view import MeetingView
+from mesh.jury.roster import roster
+from mesh.jury.selection import INSTALL_LOCAL, Jury, is_local, standing_jury
 from mesh.operations.following import InMeeting, look
 from mesh.operations.registry import Request, operation
-from mesh.roster import roster
 from mesh.runtime import Runtime
+from mesh.service.convening import CurationRequest, make_plan
 from mesh.settings import Settings
+from mesh.views.meeting import MeetingView
 from protocols.errors import BadInput, NotFound, Refusal
 from protocols.events import Adjourn
 from protocols.limits import MAX_AGENDA, Name, Text, Title

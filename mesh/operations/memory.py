@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
 
-from curation.contributions import CYPHER, contributing, contributions
-from curation.history import History
-from curation.memory import Statement
+from curation.decisions.contributions import CYPHER, contributing, contributions
+from curation.decisions.history import History
+from curation.decisions.writer import to_the_end
+from curation.memory.snapshot import Statement
 from curation.recall import deliberations, focus, notes, search
 from curation.recall.schema import schema
 from curation.stores import MemorySource
-from curation.writes import to_the_end
-from mesh import memories
-from mesh.checks import check_memories, check_services
 from mesh.operations.registry import Request, operation
+from mesh.service import memories
+from mesh.service.checks import check_memories, check_services
 from protocols.errors import Refusal
 from protocols.limits import Name, Text, Title
 from protocols.model import Json, Model

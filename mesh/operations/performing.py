@@ -7,7 +7,7 @@ from pydantic_core import from_json
 
 from meetings.leases import Busy
 from mesh.operations.registry import Operation, Request
-from mesh.problems import describe
+from mesh.validation import describe
 from protocols.errors import BadInput, MeshError, NotFound, Refusal, Unavailable
 from protocols.model import Json, Model
 

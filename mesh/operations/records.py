@@ -4,14 +4,14 @@ from contextlib import suppress
 
 from pydantic import Field
 
+from curation.records.record import meeting_record
+from curation.records.verify_record import check_meeting
 from meetings.catalogue import MeetingFilter, Words, find_meetings
-from mesh.audit.checking import check_meeting
-from mesh.audit.export import Export, Format, export
-from mesh.audit.files import parse_key
-from mesh.audit.record import meeting_record
-from mesh.audit.why import explain, mentions
 from mesh.operations.paging import Paged
 from mesh.operations.registry import Request, operation
+from mesh.views.audit_files import parse_key
+from mesh.views.export import Export, Format, export
+from mesh.views.why import explain, mentions
 from protocols.errors import MeshError
 from protocols.limits import Name
 from protocols.model import Json, Model

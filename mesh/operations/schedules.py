@@ -8,8 +8,8 @@ from meetings.cron import Cron, Zone
 from meetings.schedules import Schedules, Timing
 from mesh.operations.meetings import NewMeeting, draw_up
 from mesh.operations.registry import Request, operation
-from mesh.scheduler import overview, run_now, scheduler_running
-from mesh.terms import Terms, schedule_report
+from mesh.service.scheduled_meeting import Terms, schedule_report
+from mesh.service.scheduler import overview, run_now, scheduler_running
 from protocols.errors import BadInput, NotFound
 from protocols.limits import MAX_AGENDA, MAX_NAME, Name, Text, Title
 from protocols.model import Json, Model

@@ -5,10 +5,10 @@ import asyncio
 from pydantic import Field
 
 from meetings.chain import Event
-from mesh.meeting_view import MeetingView
 from mesh.operations.following import InMeeting, Seq, look
 from mesh.operations.registry import Request, operation
-from mesh.prospects import Move, next_moves
+from mesh.views.meeting import MeetingView
+from mesh.views.next_moves import Move, next_moves
 from protocols.errors import Refusal
 from protocols.events import Cast, Join, Leave, Propose, Ready, Speak
 from protocols.limits import Name, Text, Title

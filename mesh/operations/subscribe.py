@@ -5,9 +5,9 @@ from pydantic import Field
 from mesh.access.callers import likeness
 from mesh.access.sessions import SessionRow, open_session, session_named
 from mesh.access.tokens import token_holders
+from mesh.jury.roster import reserved_names
 from mesh.network.presence import Subscription
 from mesh.operations.registry import Request, operation
-from mesh.roster import reserved_names
 from protocols.errors import BadInput, Refusal
 from protocols.limits import Name
 from protocols.model import Json, Model

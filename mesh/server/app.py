@@ -16,8 +16,6 @@ from starlette.types import ASGIApp
 from meetings.chain import Event
 from meetings.driver import unclosed
 from mesh.access.identity import Doorkeeper
-from mesh.chores import alongside
-from mesh.mcp_server.transports import http_endpoint
 from mesh.operations import all_operations
 from mesh.operations.performing import Failure
 from mesh.runtime import Runtime
@@ -25,9 +23,11 @@ from mesh.server import metrics
 from mesh.server.feed import Feeds
 from mesh.server.gate import Gate
 from mesh.server.health import health
+from mesh.server.mcp_transports import http_endpoint
 from mesh.server.openapi import PREFIX, openapi_document
 from mesh.server.rest import add_routes
 from mesh.server.throttle import Throttle
+from mesh.tasks import alongside
 from protocols.errors import Unavailable
 
 VIEWER = Path(__file__).parent.parent / "viewer"

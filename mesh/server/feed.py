@@ -14,11 +14,11 @@ from meetings.chain import Event
 from mesh.access.identity import Credentials, Doorkeeper
 from mesh.operations.performing import failure_of, perform, read_object
 from mesh.operations.registry import Operation, Request
-from mesh.problems import describe
 from mesh.runtime import Runtime
 from mesh.server import metrics
 from mesh.server.gate import accept, throttle_key, turn_away
 from mesh.server.throttle import Throttle
+from mesh.validation import describe
 from protocols.errors import BadInput, Refusal, Unavailable
 from protocols.model import Json, Model
 

@@ -14,10 +14,10 @@ import uvicorn
 
 from mesh.access.identity import Doorkeeper
 from mesh.access.tokens import bootstrap_admin
-from mesh.background import running
 from mesh.runtime import Runtime
 from mesh.server.app import open_app
 from mesh.server.gate import is_loopback
+from mesh.service.background import running
 from protocols.errors import BadInput, MeshError
 
 log = logging.getLogger(__name__)

@@ -3,10 +3,10 @@ from email.utils import format_datetime
 
 import pytest
 
-from agents.endpoint import retry_after
-from agents.families import KEY_VARIABLES, default_jury, family_of
-from agents.prices import estimate
-from agents.profile import JurorProfile
+from agents.llm.endpoint import retry_after
+from agents.llm.families import KEY_VARIABLES, default_jury, family_of
+from agents.llm.prices import estimate
+from agents.llm.profile import JurorProfile
 
 
 @pytest.mark.parametrize(

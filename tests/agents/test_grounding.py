@@ -9,18 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from agents.evidence import mark_citations
+from agents.citations import mark_citations
 from agents.tools import Tool, Toolbox, takes
-from curation.case import Case
-from curation.embedding import Embedder
-from curation.evidence import Archive
-from curation.history import History
-from curation.memory import Snapshot, Statement
-from mesh.convening import CurationRequest, make_plan
-from mesh.hosting import host
+from curation.decisions.history import History
+from curation.inference.embedding import Embedder
+from curation.kinds.case import Case
+from curation.memory.snapshot import Snapshot, Statement
+from curation.recall.evidence import Archive
+from mesh.jury.tool_servers import ToolServer, ToolServerSettings
 from mesh.runtime import open_runtime
+from mesh.service.convening import CurationRequest, make_plan
+from mesh.service.hosting import host
 from mesh.settings import load_settings
-from mesh.tool_servers import ToolServer, ToolServerSettings
 from protocols.errors import BadInput, Unavailable
 from tests.curation_kit import curate, notes_in, write_memory
 from tests.meeting_kit import JURORS, spec

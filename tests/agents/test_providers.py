@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from agents import endpoint
 from agents.chat_juror import ChatJuror
-from agents.profile import JurorProfile
+from agents.llm import endpoint
+from agents.llm.profile import JurorProfile
 from protocols.motions import Motion
 from tests.meeting_kit import JURORS, open_clerk, spec
 from tests.provider_kit import FORMATS, Answer, Provider, agreeable, ballot

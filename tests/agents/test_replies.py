@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.replies import Unreadable, read_ballot, read_prose, read_tool_calls
+from agents.llm.replies import Unreadable, read_ballot, read_prose, read_tool_calls
 from protocols.minutes import Vote
 from tests.provider_kit import ballot
 

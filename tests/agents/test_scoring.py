@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from agents.scoring import score_speeches
-from curation.embedding import Embedder
+from curation.inference.embedding import Embedder
 from protocols.events import Speak
 from tests.meeting_kit import JURORS, open_clerk, play, seat, spec
 

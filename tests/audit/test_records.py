@@ -9,11 +9,11 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
-from curation.case import Case
-from curation.rulings import Judge, rule
+from curation.decisions.rulings import Judge, rule
+from curation.kinds.case import Case
 from meetings.chain import utcnow
-from mesh.convening import CurationRequest, make_plan
-from mesh.hosting import cancel, host
+from mesh.service.convening import CurationRequest, make_plan
+from mesh.service.hosting import cancel, host
 from protocols.errors import BadInput, NotFound
 from protocols.events import FailBallot
 from protocols.minutes import Vote

@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from curation.plan import memory_lease
-from curation.rulings import Judge, review_queue, rule
+from curation.decisions.plan import memory_lease
+from curation.decisions.rulings import Judge, review_queue, rule
+from curation.records.verify_record import check_ledger
 from meetings.leases import Busy, lease
 from mesh.access.callers import Caller
-from mesh.audit.checking import check_ledger
 from protocols.errors import BadInput, MeshError, Refusal
 from tests.audit_kit import (
     CLAY,

@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
-from curation.rulings import Judge, rule
+from curation.decisions.rulings import Judge, rule
+from curation.records.verify_record import check_export
 from meetings import chain
 from meetings.chain import GENESIS, Event, by_value, canonical
 from meetings.notary import Notary
-from mesh.audit.checking import check_export
-from mesh.audit.export import export
-from mesh.audit.files import as_pem, read_export
 from mesh.runtime import open_runtime
 from mesh.settings import Environment, Settings, SettingsFile
+from mesh.views.audit_files import as_pem, read_export
+from mesh.views.export import export
 from tests import audit_kit
 from tests.audit_kit import LONG, divided_meeting, studio
 from tests.cli_kit import mesh, mesh_json
@@ -241,12 +241,12 @@ def test_nothing_readable_escapes_the_check(record, notary, edit, place):
 def test_an_export_may_lack_only_the_fields_that_were_added_later(record, notary, monkeypatch):
     del record["summary"]["decisions"][0]["dissent"]
     assert "decisions[0].dissent is left out" in check_export(record, notary.public_key).problem
-    monkeypatch.setattr("mesh.audit.checking.ADDED_LATER", {"summary.decisions.dissent"})
+    monkeypatch.setattr("curation.records.verify_record.ADDED_LATER", {"summary.decisions.dissent"})
     assert check_export(record, notary.public_key).valid
 
 
 def test_an_export_of_the_first_format_verifies_for_ever():
-    """If a field is "left out", it is new: name it in `mesh.audit.checking.ADDED_LATER`."""
+    """If a field is "left out", it is new: name it in `verify_record.ADDED_LATER`."""
     first_format = read_export(Path(__file__).with_name("format_1.json"))
     assert check_export(first_format, first_format["head"]["publicKey"]).problem is None
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from mesh.convening import CurationRequest, curation_spec
-from mesh.jury import LOCAL_PANEL, choose_jury
+from mesh.jury.selection import LOCAL_PANEL, choose_jury
+from mesh.service.convening import CurationRequest, curation_spec
 from mesh.settings import MeetingDefaults, load_settings
 from protocols.errors import BadInput
 from tests.cli_kit import mesh, mesh_json

@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
-from curation.decisions import decisions_of
+from curation.decisions.decision import decisions_of
 from curation.stores.file.store import FileStore
 from meetings.leases import Busy
 from meetings.record import signed_chain
 from meetings.verify import verify
-from mesh.hosting import host
+from mesh.service.hosting import host
 from protocols.errors import Refusal, Unavailable
 from protocols.events import FailBallot
 from tests.curation_kit import by_words, convene, curate, jury, notes_in, write_memory

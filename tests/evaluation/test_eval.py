@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agents.profile import JurorProfile
+from agents.llm.profile import JurorProfile
 from curation.evaluation.pairs import Pair, read_pairs
 from curation.evaluation.scores import rate
-from mesh.evaluating import evaluate, rulings, scratch_runtime
 from mesh.runtime import open_runtime
+from mesh.service.evaluating import evaluate, rulings, scratch_runtime
 from mesh.settings import load_settings
 from protocols.errors import BadInput
 from tests.cli_kit import mesh, mesh_json

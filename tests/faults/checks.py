@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlmodel import select
 
-from curation.decisions import decisions_of
+from curation.decisions.decision import decisions_of
 from meetings.record import signed_chain
 from meetings.schedules import RunRow
 from meetings.tables import MeetingRow

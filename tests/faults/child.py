@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from agents.chat_model import _litellm
+from agents.llm.chat_model import _litellm
 from curation.stores.file import store as file_store
 from curation.stores.graph.store import GraphStore
 from mesh.cli import main

@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from sqlalchemy import update
 
-from curation.embedding import Embedder
+from curation.inference.embedding import Embedder
 from meetings.chain import stamp, utcnow
 from meetings.driver import unclosed
 from meetings.schedules import ScheduleRow

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from curation.guards import veto_merge, veto_supersede
-from curation.memory import Statement
+from curation.memory.snapshot import Statement
 
 NOON = datetime(2026, 5, 4, 12, tzinfo=UTC)
 

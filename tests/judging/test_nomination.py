@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from curation.embedding import Embedder
-from curation.memory import Statement
+from curation.inference.embedding import Embedder
+from curation.memory.snapshot import Statement
 from curation.nomination import neighbours, nominate
 from protocols.errors import Unavailable
 
@@ -115,7 +115,7 @@ def test_a_cached_model_needs_no_request(embedder, monkeypatch):
 
 
 def test_a_model_that_cannot_be_had_is_named(tmp_path):
-    code = "from curation.embedding import Embedder; Embedder(None).embed(['x'])"
+    code = "from curation.inference.embedding import Embedder; Embedder(None).embed(['x'])"
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     run = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
     assert f"Unavailable: The model Xenova/all-MiniLM-L6-v2 is not in {tmp_path}" in run.stderr

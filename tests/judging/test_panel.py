@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from curation.downloads import model_files
+from curation.inference.downloads import model_files
 from curation.panel import PANEL, EntailmentJudge, missing_extra
 from curation.panel.entailment import FILES
 from curation.panel.shortcuts import take_shortcuts

@@ -2,7 +2,7 @@
 
 import pytest
 
-from curation.text import normalise
+from curation.memory.text import normalise
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from curation.embedding import Embedder
+from curation.inference.embedding import Embedder
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
 

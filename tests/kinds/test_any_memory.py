@@ -6,7 +6,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curation.glossary import Glossary
+from curation.lineage.glossary import Glossary
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
 from tests.curation_kit import curate, jury, notes_in

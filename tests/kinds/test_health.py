@@ -1,8 +1,8 @@
 import asyncio
 
+from curation.records.report import meeting_report
 from mesh.operations.health import HealthQuery, memory_health
 from mesh.operations.registry import Caller, Request
-from mesh.report import meeting_report
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
 from tests.cli_kit import mesh, mesh_json

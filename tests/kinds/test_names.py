@@ -1,9 +1,9 @@
 import pytest
 
-from curation.changes import MergeEntities, RenameTerm
-from curation.glossary import Glossary
 from curation.kinds import KINDS
-from curation.memory import Entity, Relation, Snapshot, Term
+from curation.lineage.glossary import Glossary
+from curation.memory.changes import MergeEntities, RenameTerm
+from curation.memory.snapshot import Entity, Relation, Snapshot, Term
 from tests.kinds_kit import cases
 
 APART = {

@@ -4,8 +4,8 @@ import asyncio
 import inspect
 from contextlib import asynccontextmanager
 
-from agents.profile import JurorProfile
-from curation.embedding import Embedder
+from agents.llm.profile import JurorProfile
+from curation.inference.embedding import Embedder
 from meetings.driver import unclosed
 from mesh.runtime import open_runtime
 from mesh.settings import Environment, Settings, SettingsFile

@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy import event
 
 from meetings.chain import utcnow
-from mesh.hosting import cancel
 from mesh.network.presence import Presence
+from mesh.service.hosting import cancel
 from protocols.errors import BadInput, NotFound, Refusal
 from tests.meeting_kit import spec
 from tests.network.mesh_kit import node

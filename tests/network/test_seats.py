@@ -11,10 +11,10 @@ from sqlmodel import select
 from meetings.chain import stamp, utcnow
 from meetings.leases import Busy, lease
 from meetings.tables import LeaseRow, table
-from mesh.background import running
-from mesh.chores import alongside
 from mesh.network.offers import GROUP, stream_of
-from mesh.network.seats import Usher, seat_lease, worker_jury
+from mesh.service.background import running
+from mesh.service.seating import SeatFiller, seat_lease, worker_jury
+from mesh.tasks import alongside
 from protocols.errors import BadInput, Unavailable
 from tests.meeting_kit import JURORS, spec
 from tests.network.mesh_kit import JURY, closed, event_types, eventually, node
@@ -31,7 +31,7 @@ async def start(mesh_home, postgres_url, redis_url):
             options = {"database_url": postgres_url, "redis_url": redis_url} | options
             runtime = await stack.enter_async_context(node(mesh_home, **options))
             await stack.enter_async_context(
-                alongside(Usher(runtime, JURY).run())
+                alongside(SeatFiller(runtime, JURY).run())
                 if role == "worker"
                 else running(runtime, jury=role == "server with jury")
             )

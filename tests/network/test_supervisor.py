@@ -4,14 +4,14 @@ from datetime import timedelta
 
 import pytest
 
-from curation.decisions import decisions_of
+from curation.decisions.decision import decisions_of
 from curation.stores.file.store import FileStore
 from meetings.chain import utcnow
 from meetings.driver import unclosed
-from mesh import supervisor
-from mesh.background import running
-from mesh.chores import alongside, repeat
-from mesh.convening import CurationRequest, curation_spec, make_plan
+from mesh.service import supervisor
+from mesh.service.background import running
+from mesh.service.convening import CurationRequest, curation_spec, make_plan
+from mesh.tasks import alongside, repeat
 from protocols.errors import MeshError, Unavailable
 from protocols.spec import Budget
 from tests.curation_kit import by_words, curate, notes_in, write_memory

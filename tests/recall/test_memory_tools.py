@@ -2,9 +2,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from curation.changes import MergeEntities, RenameTerm
-from curation.glossary import Glossary
-from curation.memory import Entity
+from curation.lineage.glossary import Glossary
+from curation.memory.changes import MergeEntities, RenameTerm
+from curation.memory.snapshot import Entity
 from mesh.access.callers import Caller
 from mesh.operations import all_operations
 from mesh.operations.performing import perform

@@ -11,8 +11,8 @@ from pathlib import Path
 import typer
 
 from mesh.cli import app
-from mesh.mcp_server.server import listing
 from mesh.operations import all_operations
+from mesh.server.mcp import listing
 from mesh.server.openapi import openapi_document
 from mesh.settings import Environment, SettingsFile
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from curation.docket import draw_up, nominations
-from curation.history import History
+from curation.decisions.docket import draw_up, nominations
+from curation.decisions.history import History
+from curation.decisions.plan import plan_of
 from curation.kinds import choose_kinds
-from curation.plan import plan_of
 from curation.stores import MemorySource
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings

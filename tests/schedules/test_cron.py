@@ -4,7 +4,7 @@ import pytest
 
 from meetings.cron import next_due
 from meetings.schedules import Timing
-from mesh.problems import checked
+from mesh.validation import checked
 from protocols.errors import BadInput
 
 

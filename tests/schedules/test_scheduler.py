@@ -4,9 +4,9 @@ import pytest
 
 from meetings.schedules import Schedules
 from mesh.access.callers import Caller
-from mesh.background import running
-from mesh.hosting import cancel, host
-from mesh.scheduler import run_if_due, scheduler_running
+from mesh.service.background import running
+from mesh.service.hosting import cancel, host
+from mesh.service.scheduler import run_if_due, scheduler_running
 from protocols.errors import BadInput, MeshError, Refusal
 from tests.audit_kit import ask, mesh, mesh_json
 from tests.curation_kit import notes_in

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import pytest
 
-from mesh import webhook
-from mesh.background import running
-from mesh.hosting import cancel, host
+from mesh.service import webhook
+from mesh.service.background import running
+from mesh.service.hosting import cancel, host
 from protocols.errors import BadInput, MeshError
 from protocols.events import Propose
 from protocols.motions import Motion

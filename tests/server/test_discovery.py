@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mesh.delegation import MAX_ROUNDS
+from mesh.operations.delegation import MAX_ROUNDS
 from tests.provider_kit import Answer
 from tests.server.callers import mcp_client, stdio_client, use
 

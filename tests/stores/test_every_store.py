@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
-from curation.memory import Statement
+from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.snapshot import Statement
 from curation.stores.store import Stale
 from protocols.errors import MeshError
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Repoint, Retire
-from curation.memory import Relation, Statement
+from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Repoint, Retire
+from curation.memory.snapshot import Relation, Statement
 from curation.stores.store import Stale
 from tests.stores.memories import GRAPHS, FileMemory
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from curation.changes import Add, Gather, Repoint, Retire
-from curation.memory import Relation, Statement
+from curation.memory.changes import Add, Gather, Repoint, Retire
+from curation.memory.snapshot import Relation, Statement
 from curation.stores import MemorySource, open_store
 from curation.stores.file import store as file_store
 from curation.stores.store import Stale

@@ -6,7 +6,7 @@ from collections import Counter
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
-from curation.changes import Retire
+from curation.memory.changes import Retire
 from curation.stores.file import store as file_store
 from protocols.errors import BadInput
 from tests.stores.memories import FileMemory

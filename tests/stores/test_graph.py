@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from curation.changes import RenameTerm, Retire
+from curation.memory.changes import RenameTerm, Retire
 from curation.stores import MemorySource, open_store
-from curation.stores.graph import sketch
+from curation.stores.graph import planner as sketch
 from curation.stores.graph import store as graph_store
 from curation.stores.store import Stale
 from protocols.errors import BadInput, Unavailable

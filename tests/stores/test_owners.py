@@ -2,8 +2,8 @@
 
 import pytest
 
-from curation.changes import Add, Gather, MergeEntities, Retire
-from curation.memory import Statement
+from curation.memory.changes import Add, Gather, MergeEntities, Retire
+from curation.memory.snapshot import Statement
 from curation.stores import MemorySource
 from curation.stores.copy import copy_memory
 from protocols.errors import BadInput

@@ -17,7 +17,7 @@ from curation.stores.file.spans import (
     skip_space,
     value_at,
 )
-from curation.stores.reading import digest
+from curation.stores.parsing import digest
 from protocols.errors import BadInput
 
 Place = tuple[str, int]

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from curation.memory import Entity, Relation, Snapshot, Statement
+from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
 from curation.stores.file.document import Document, Place, observation_key, observation_text
 from curation.stores.file.spans import readable
-from curation.stores.reading import Vocabulary, arrow, as_importance, as_time, digest, numbered
+from curation.stores.parsing import Vocabulary, arrow, as_importance, as_time, digest, numbered
 
 
 def statement_ids(place: Place, keys: list[str]) -> list[str]:

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from curation.changes import Change
-from curation.memory import Snapshot
+from curation.memory.changes import Change
+from curation.memory.snapshot import Snapshot
 from curation.stores.file.disk import read_bytes, replace_if_unchanged, sole_writer
 from curation.stores.file.document import Document
-from curation.stores.file.draft import plan_edit
+from curation.stores.file.planner import plan_edit
 from curation.stores.file.snapshot import snapshot_of
 from curation.stores.file.steps import Step, advance, progress, retreat
-from curation.stores.reading import digest
+from curation.stores.parsing import digest
 from curation.stores.store import Edit, Stale, Stamp
 from protocols.errors import BadInput, MeshError
 

@@ -11,7 +11,7 @@ from curation.stores.graph.layout import DECISION, exists, identifier
 from curation.stores.graph.named_entities import NamedEntities
 from curation.stores.graph.store import GraphStore
 from curation.stores.graph.values import quoted
-from curation.stores.reading import arrow
+from curation.stores.parsing import arrow
 from curation.stores.source import MemorySource
 from curation.stores.store import Store
 from protocols.errors import BadInput

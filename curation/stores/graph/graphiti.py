@@ -8,13 +8,13 @@ from uuid import uuid4
 from neo4j import ManagedTransaction
 from neo4j.graph import Node, Relationship
 
-from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
-from curation.memory import Entity, Relation, Snapshot, Statement
+from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
 from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
-from curation.stores.graph.sketch import Sketch, ends
+from curation.stores.graph.planner import PatchPlanner, ends
 from curation.stores.graph.values import encode, quoted
-from curation.stores.reading import RELATES_TO, SYNTHESIZES, TOPIC, Vocabulary, arrow, as_time
+from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, Vocabulary, arrow, as_time
 
 ENTITY = "Entity"
 OWN_LABELS = (ENTITY, "Episodic", "Community", "Saga", DECISION)
@@ -67,7 +67,7 @@ class Graphiti(Layout):
         snapshot.terms = vocabulary.terms()
         return snapshot
 
-    def retire(self, sketch: Sketch, change: Retire) -> None:
+    def retire(self, sketch: PatchPlanner, change: Retire) -> None:
         now = datetime.now(UTC)
         if survivor := change.survivor:
             sketch.alter_edge(_fact(sketch, survivor), _SAME_FACT)
@@ -78,7 +78,7 @@ class Graphiti(Layout):
             sketch.names.append(statement.subject)
             sketch.before.append(f"{statement.subject}: {statement.text}")
 
-    def merge_entities(self, sketch: Sketch, change: MergeEntities) -> None:
+    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None:
         retired, survivor = _entity(sketch, change.retired), _entity(sketch, change.survivor)
         edges = sketch.edges_at(retired)
         sketch.need(survivor, "name", "group_id")
@@ -92,7 +92,7 @@ class Graphiti(Layout):
         sketch.before.append(f"{retired['name']}, with {len(edges)} relationships")
         sketch.after.append(f"{survivor['name']}, with those relationships")
 
-    def rename_term(self, sketch: Sketch, change: RenameTerm) -> None:
+    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None:
         self.check_rename(change, {"entity_type": OWN_LABELS, "relation_type": ()})
         old, new = change.old, change.new
         if change.category == "relation_type":
@@ -112,16 +112,16 @@ class Graphiti(Layout):
                 sketch.alter(node, {"labels": list(listed)} if listed else {}, (old, new))
         self.describe_rename(sketch, change, len(found))
 
-    def link(self, sketch: Sketch, change: Link) -> None:
+    def link(self, sketch: PatchPlanner, change: Link) -> None:
         target = _entity(sketch, change.target)
         _relate(sketch, change.source, target, change.target.name)
 
-    def gather(self, sketch: Sketch, change: Gather) -> None:
+    def gather(self, sketch: PatchPlanner, change: Gather) -> None:
         topic = _ensure(sketch, change.topic, TOPIC, change.members[0].tenant)
         for member in dict.fromkeys(change.members):
             _relate(sketch, member, topic, change.topic)
 
-    def add(self, sketch: Sketch, change: Add) -> None:
+    def add(self, sketch: PatchPlanner, change: Add) -> None:
         """A fact needs two ends: its subject, and its first source's or else the subject again."""
         statement = change.statement
         sources = [_fact(sketch, source) for source in change.sources]
@@ -155,7 +155,7 @@ def _key(uuid: object, label: str | None) -> Key:
     return Key(property="uuid", value=encode(uuid), label=label, unique=True)
 
 
-def _fact(sketch: Sketch, statement: Statement) -> Relationship:
+def _fact(sketch: PatchPlanner, statement: Statement) -> Relationship:
     edges: list[Relationship] = sketch.find(
         f"{_FACTS} WHERE r.uuid = $uuid AND r.fact = $fact AND r.group_id = $group AND {_LIVE} "
         "RETURN r, a, b",
@@ -168,7 +168,7 @@ def _fact(sketch: Sketch, statement: Statement) -> Relationship:
     return edges[0]
 
 
-def _entity(sketch: Sketch, entity: Entity) -> Node:
+def _entity(sketch: PatchPlanner, entity: Entity) -> Node:
     query = "MATCH (n:Entity {uuid: $uuid, name: $name, group_id: $group}) RETURN n"
     nodes: list[Node] = sketch.find(query, uuid=entity.id, name=entity.name, group=entity.tenant)
     if not nodes:
@@ -177,7 +177,7 @@ def _entity(sketch: Sketch, entity: Entity) -> Node:
     return nodes[0]
 
 
-def _ensure(sketch: Sketch, name: str, entity_type: str, group: str) -> Node | str:
+def _ensure(sketch: PatchPlanner, name: str, entity_type: str, group: str) -> Node | str:
     sketch.names.append(name)
     query = "MATCH (n:Entity {name: $name, group_id: $group}) RETURN n ORDER BY n.uuid"
     nodes: list[Node] = sketch.find(query, name=name, group=group)
@@ -188,7 +188,7 @@ def _ensure(sketch: Sketch, name: str, entity_type: str, group: str) -> Node | s
     return sketch.create({ENTITY, entity_type}, properties, _key(properties["uuid"], ENTITY))
 
 
-def _relate(sketch: Sketch, entity: Entity, target: Node | str, target_name: str) -> None:
+def _relate(sketch: PatchPlanner, entity: Entity, target: Node | str, target_name: str) -> None:
     source = _entity(sketch, entity)
     facts = [e for e in sketch.edges_at(source) if e.type == RELATES_TO and "expired_at" not in e]
     reached = {source.element_id, *(node.element_id for edge in facts for node in ends(edge))}

@@ -8,10 +8,19 @@ from collections.abc import Iterable
 from neo4j import ManagedTransaction
 from neo4j.graph import Node
 
-from curation.changes import Add, Change, Gather, Link, MergeEntities, RenameTerm, Repoint, Retire
-from curation.memory import Snapshot
+from curation.memory.changes import (
+    Add,
+    Change,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Repoint,
+    Retire,
+)
+from curation.memory.snapshot import Snapshot
 from curation.stores.graph.patch import Key
-from curation.stores.graph.sketch import Sketch
+from curation.stores.graph.planner import PatchPlanner
 from curation.stores.source import MemorySource
 from curation.stores.store import Edit, Stale, check_sense
 from protocols.errors import MeshError
@@ -37,30 +46,30 @@ class Layout(ABC):
 
     def plan(self, tx: ManagedTransaction, change: Change) -> Edit:
         check_sense(change)
-        sketch = Sketch(tx, self.key_of)
+        sketch = PatchPlanner(tx, self.key_of)
         sketch.in_batches = isinstance(change, RenameTerm)
         getattr(self, change.op)(sketch, change)
         return sketch.edit()
 
     @abstractmethod
-    def retire(self, sketch: Sketch, change: Retire) -> None: ...
+    def retire(self, sketch: PatchPlanner, change: Retire) -> None: ...
 
     @abstractmethod
-    def merge_entities(self, sketch: Sketch, change: MergeEntities) -> None: ...
+    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None: ...
 
     @abstractmethod
-    def rename_term(self, sketch: Sketch, change: RenameTerm) -> None: ...
+    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None: ...
 
     @abstractmethod
-    def link(self, sketch: Sketch, change: Link) -> None: ...
+    def link(self, sketch: PatchPlanner, change: Link) -> None: ...
 
     @abstractmethod
-    def gather(self, sketch: Sketch, change: Gather) -> None: ...
+    def gather(self, sketch: PatchPlanner, change: Gather) -> None: ...
 
     @abstractmethod
-    def add(self, sketch: Sketch, change: Add) -> None: ...
+    def add(self, sketch: PatchPlanner, change: Add) -> None: ...
 
-    def repoint(self, sketch: Sketch, change: Repoint) -> None:
+    def repoint(self, sketch: PatchPlanner, change: Repoint) -> None:
         raise MeshError("A relationship in Neo4j always has both ends, so none can be repointed.")
 
     def check_rename(self, change: RenameTerm, reserved: dict[str, Iterable[str]]) -> None:
@@ -78,7 +87,7 @@ class Layout(ABC):
                 "it allows only letters, digits and underscores."
             )
 
-    def describe_rename(self, sketch: Sketch, change: RenameTerm, uses: int) -> None:
+    def describe_rename(self, sketch: PatchPlanner, change: RenameTerm, uses: int) -> None:
         category = change.category.replace("_", " ")
         sketch.names += [change.old, change.new]
         sketch.before.append(f"{category} {change.old}, used {uses} times")

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from neo4j import ManagedTransaction
 from neo4j.graph import Node
 
-from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
-from curation.memory import Entity, Relation, Snapshot, Statement
+from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
 from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
-from curation.stores.graph.sketch import Sketch
+from curation.stores.graph.planner import PatchPlanner
 from curation.stores.graph.values import encode
-from curation.stores.reading import (
+from curation.stores.parsing import (
     RELATES_TO,
     SYNTHESIZES,
     TOPIC,
@@ -68,7 +68,7 @@ class NamedEntities(Layout):
         snapshot.terms = vocabulary.terms()
         return snapshot
 
-    def retire(self, sketch: Sketch, change: Retire) -> None:
+    def retire(self, sketch: PatchPlanner, change: Retire) -> None:
         survivors = [change.survivor] if change.survivor else []
         places = _locate(sketch, [*change.retired, *survivors])
         indexes: dict[Node, list[int]] = defaultdict(list)
@@ -83,7 +83,7 @@ class NamedEntities(Layout):
         sketch.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
         sketch.after += [f"{s.subject}: {s.text}" for s in survivors]
 
-    def merge_entities(self, sketch: Sketch, change: MergeEntities) -> None:
+    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None:
         old, new = change.retired.id, change.survivor.id
         retired, survivor = _named(sketch, old), _named(sketch, new)[0]
         texts = [text for node in retired for text in _texts(node.get(OBSERVATIONS))]
@@ -100,7 +100,7 @@ class NamedEntities(Layout):
         sketch.before += [f"{old}, with {len(edges)} relations", *(f"{old}: {t}" for t in texts)]
         sketch.after += [f"{new}, with those relations", *(f"{new}: {t}" for t in texts)]
 
-    def rename_term(self, sketch: Sketch, change: RenameTerm) -> None:
+    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None:
         self.check_rename(change, {"entity_type": (MEMORY, DECISION), "relation_type": ()})
         self.check_identifier(change.new)
         if change.category == "relation_type":
@@ -112,18 +112,18 @@ class NamedEntities(Layout):
             uses = len(nodes)
         self.describe_rename(sketch, change, uses)
 
-    def link(self, sketch: Sketch, change: Link) -> None:
+    def link(self, sketch: PatchPlanner, change: Link) -> None:
         target = _named(sketch, change.target.id)[0]
         if sketch.connect_once(_named(sketch, change.source.id)[0], RELATES_TO, target):
             sketch.after.append(arrow(change.source.id, RELATES_TO, change.target.id))
 
-    def gather(self, sketch: Sketch, change: Gather) -> None:
+    def gather(self, sketch: PatchPlanner, change: Gather) -> None:
         topic = _ensure(sketch, change.topic, TOPIC)
         for name in dict.fromkeys(member.id for member in change.members):
             if sketch.connect_once(_named(sketch, name)[0], RELATES_TO, topic):
                 sketch.after.append(arrow(name, RELATES_TO, change.topic))
 
-    def add(self, sketch: Sketch, change: Add) -> None:
+    def add(self, sketch: PatchPlanner, change: Add) -> None:
         name, text = change.statement.subject, change.statement.text
         places = _locate(sketch, change.sources)
         for source in change.sources:
@@ -150,19 +150,19 @@ def _ids(name: str, texts: list[str]) -> list[str]:
     return numbered(digest(f"{len(name)}:{name}{text}") for text in texts)
 
 
-def _find(sketch: Sketch, name: str) -> list[Node]:
+def _find(sketch: PatchPlanner, name: str) -> list[Node]:
     """The owner has no constraint on names, so a race can leave it two nodes for one."""
     return sketch.find("MATCH (n:Memory {name: $name}) RETURN n", name=name)
 
 
-def _named(sketch: Sketch, name: str) -> list[Node]:
+def _named(sketch: PatchPlanner, name: str) -> list[Node]:
     if not (nodes := _find(sketch, name)):
         raise gone(f"the entity {name!r}.")
     sketch.names.append(name)
     return nodes
 
 
-def _ensure(sketch: Sketch, name: str, entity_type: str) -> Node | str:
+def _ensure(sketch: PatchPlanner, name: str, entity_type: str) -> Node | str:
     sketch.names.append(name)
     if nodes := _find(sketch, name):
         return nodes[0]
@@ -171,7 +171,7 @@ def _ensure(sketch: Sketch, name: str, entity_type: str) -> Node | str:
     return sketch.create({MEMORY, entity_type}, properties, _key(name))
 
 
-def _locate(sketch: Sketch, statements: Iterable[Statement]) -> dict[str, tuple[Node, int]]:
+def _locate(sketch: PatchPlanner, statements: Iterable[Statement]) -> dict[str, tuple[Node, int]]:
     places: dict[str, tuple[Node, int]] = {}
     searched = set()
     for statement in statements:

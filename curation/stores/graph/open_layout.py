@@ -8,8 +8,8 @@ from uuid import uuid4
 from neo4j import ManagedTransaction
 from neo4j.graph import Node, Relationship
 
-from curation.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
-from curation.memory import Entity, Snapshot, Statement
+from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.snapshot import Entity, Snapshot, Statement
 from curation.stores.graph.layout import Layout, exists, gone
 from curation.stores.graph.open_schema import (
     DERIVED_LABELS,
@@ -20,9 +20,9 @@ from curation.stores.graph.open_schema import (
     OpenSchema,
 )
 from curation.stores.graph.patch import Key
-from curation.stores.graph.sketch import Sketch, ends
+from curation.stores.graph.planner import PatchPlanner, ends
 from curation.stores.graph.values import encode, plain, quoted
-from curation.stores.reading import RELATES_TO, SYNTHESIZES, TOPIC, arrow
+from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow
 from curation.stores.source import MemorySource
 from protocols.errors import MeshError
 
@@ -48,7 +48,7 @@ class OpenLayout(Layout):
         name = next((key for key in ("id", *self.schema.text_properties) if key in node), None)
         return Key(property=name, value=encode(node.get(name)) if name else None)
 
-    def retire(self, sketch: Sketch, change: Retire) -> None:
+    def retire(self, sketch: PatchPlanner, change: Retire) -> None:
         retired = [self._statement(sketch, s) for s in dict.fromkeys(change.retired)]
         survivors = [change.survivor] if change.survivor else []
         survivor = self._statement(sketch, change.survivor) if change.survivor else None
@@ -56,7 +56,7 @@ class OpenLayout(Layout):
         sketch.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
         sketch.after += [f"{s.subject}: {s.text}" for s in survivors]
 
-    def merge_entities(self, sketch: Sketch, change: MergeEntities) -> None:
+    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None:
         retired, survivor = (self._entity(sketch, e) for e in (change.retired, change.survivor))
         said = [self.schema.statement(n.element_id, n.labels, n) for n in (retired, survivor)]
         if said[0] and said[0].text not in (change.retired.name, said[1] and said[1].text):
@@ -67,7 +67,7 @@ class OpenLayout(Layout):
         sketch.before += [change.survivor.name, change.retired.name]
         sketch.after.append(change.survivor.name)
 
-    def rename_term(self, sketch: Sketch, change: RenameTerm) -> None:
+    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None:
         schema, old, new = self.schema, change.old, change.new
         self.check_rename(
             change,
@@ -91,12 +91,12 @@ class OpenLayout(Layout):
                 sketch.after.append(f"{len(nodes) - uses} nodes with two values keep both keys")
         self.describe_rename(sketch, change, uses)
 
-    def link(self, sketch: Sketch, change: Link) -> None:
+    def link(self, sketch: PatchPlanner, change: Link) -> None:
         source, target = (self._entity(sketch, e) for e in (change.source, change.target))
         if sketch.connect_once(source, RELATES_TO, target):
             sketch.after.append(arrow(change.source.name, RELATES_TO, change.target.name))
 
-    def gather(self, sketch: Sketch, change: Gather) -> None:
+    def gather(self, sketch: PatchPlanner, change: Gather) -> None:
         found = sketch.find(f"MATCH (n:{TOPIC} {{name: $name}}) RETURN n", name=change.topic)
         topic = found[0] if found else _create(sketch, [TOPIC], {"name": change.topic})
         sketch.names.append(change.topic)
@@ -104,7 +104,7 @@ class OpenLayout(Layout):
             if sketch.connect_once(self._entity(sketch, member), RELATES_TO, topic):
                 sketch.after.append(arrow(member.name, RELATES_TO, change.topic))
 
-    def add(self, sketch: Sketch, change: Add) -> None:
+    def add(self, sketch: PatchPlanner, change: Add) -> None:
         statement, schema = change.statement, self.schema
         sources = [self._statement(sketch, source) for source in dict.fromkeys(change.sources)]
         label = change.type if change.type in schema.labels else schema.labels[0]
@@ -122,7 +122,7 @@ class OpenLayout(Layout):
             sketch.connect(node, SYNTHESIZES, source, {})
         sketch.after.append(f"{statement.subject}: {statement.text}")
 
-    def _statement(self, sketch: Sketch, statement: Statement) -> Node:
+    def _statement(self, sketch: PatchPlanner, statement: Statement) -> Node:
         for node in _at(sketch, statement.id):
             now = self.schema.statement(node.element_id, node.labels, node)
             if now and (now.subject, now.text) == (statement.subject, statement.text):
@@ -131,7 +131,7 @@ class OpenLayout(Layout):
                 return node
         raise gone(f"{statement.subject}: {statement.text}")
 
-    def _entity(self, sketch: Sketch, entity: Entity) -> Node:
+    def _entity(self, sketch: PatchPlanner, entity: Entity) -> Node:
         for node in _at(sketch, entity.id):
             if self.schema.entity(node.element_id, node.labels, node).name == entity.name:
                 sketch.need(node, "name")
@@ -140,7 +140,7 @@ class OpenLayout(Layout):
         raise gone(f"the node {entity.name!r}.")
 
     def _absorb(
-        self, sketch: Sketch, retired: Sequence[Node], survivor: Node | None, unsaid: bool
+        self, sketch: PatchPlanner, retired: Sequence[Node], survivor: Node | None, unsaid: bool
     ) -> None:
         """Delete nodes, handing their relationships and properties to the survivor."""
         edges = {edge.element_id: edge for node in retired for edge in sketch.edges_at(node)}
@@ -163,7 +163,9 @@ class OpenLayout(Layout):
         if survivor is not None:
             self._inherit(sketch, retired, survivor, unsaid)
 
-    def _inherit(self, sketch: Sketch, retired: Sequence[Node], heir: Node, unsaid: bool) -> None:
+    def _inherit(
+        self, sketch: PatchPlanner, retired: Sequence[Node], heir: Node, unsaid: bool
+    ) -> None:
         """Properties that would overwrite the heir's, or change what it says, are set aside."""
         held, aside = dict(heir), []
         telling = self.schema.own_keys.union(TIME_PROPERTIES)
@@ -183,25 +185,25 @@ class OpenLayout(Layout):
         sketch.append(heir, RETIRED_PROPERTIES, aside)
 
 
-def _at(sketch: Sketch, element: str) -> list[Node]:
+def _at(sketch: PatchPlanner, element: str) -> list[Node]:
     return sketch.find("MATCH (n) WHERE elementId(n) = $id RETURN n", id=element)
 
 
-def _memories(sketch: Sketch, condition: str) -> list[Node]:
+def _memories(sketch: PatchPlanner, condition: str) -> list[Node]:
     return sketch.find(
         f"MATCH (n) WHERE {condition} AND none(l IN labels(n) WHERE l IN $machinery) RETURN n",
         machinery=sorted(MACHINERY),
     )
 
 
-def _create(sketch: Sketch, labels: list[str], properties: dict[str, object]) -> str:
+def _create(sketch: PatchPlanner, labels: list[str], properties: dict[str, object]) -> str:
     node_id = str(uuid4())
     key = Key(property="id", value=encode(node_id), label=labels[0], unique=True)
     stamped = {"created_at": datetime.now(UTC)} | properties | {"id": node_id}
     return sketch.create(labels, stamped, key)
 
 
-def _delete_unshared(sketch: Sketch, derived: list[Node], cut: Collection[str]) -> None:
+def _delete_unshared(sketch: PatchPlanner, derived: list[Node], cut: Collection[str]) -> None:
     """Delete the embeddings and search texts that served only retired nodes."""
     doomed: dict[str, Node] = {}
     edges: dict[str, Relationship] = {}

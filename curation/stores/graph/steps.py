@@ -2,13 +2,13 @@
 
 from collections import Counter
 
+from curation.stores.graph.locked_subgraph import Copy, LockedSubgraph
 from curation.stores.graph.patch import Alter, Edge, Exist, Rewire, Splice, Step
-from curation.stores.graph.region import Copy, Region
 from curation.stores.graph.values import decode, encode
 from curation.stores.store import Stale
 
 
-def take(region: Region, step: Step, undoing: bool) -> bool:
+def take(region: LockedSubgraph, step: Step, undoing: bool) -> bool:
     """Returns False if the graph is not as the step expects."""
     match step:
         case Alter():
@@ -21,7 +21,7 @@ def take(region: Region, step: Step, undoing: bool) -> bool:
             return _rewire(region, step, undoing)
 
 
-def _alter(region: Region, step: Alter) -> bool:
+def _alter(region: LockedSubgraph, step: Alter) -> bool:
     node = region.node(step.node)
     if node is None or not (
         node.has(step.before.properties) and node.labels >= {*step.before.labels}
@@ -32,7 +32,7 @@ def _alter(region: Region, step: Alter) -> bool:
     return True
 
 
-def _exist(region: Region, step: Exist) -> bool:
+def _exist(region: LockedSubgraph, step: Exist) -> bool:
     node, shape = region.node(step.node), step.shape
     if step.create:
         if node is None:  # Otherwise the owner has made the same thing meanwhile.
@@ -44,7 +44,7 @@ def _exist(region: Region, step: Exist) -> bool:
     return node.deleted
 
 
-def _splice(region: Region, step: Splice, undoing: bool) -> bool:
+def _splice(region: LockedSubgraph, step: Splice, undoing: bool) -> bool:
     node = region.node(step.node)
     texts = decode(node.properties.get(step.property, "[]")) if node else None
     if node is None or not isinstance(texts, list):
@@ -70,7 +70,7 @@ def _splice(region: Region, step: Splice, undoing: bool) -> bool:
     return True
 
 
-def _rewire(region: Region, step: Rewire, undoing: bool) -> bool:
+def _rewire(region: LockedSubgraph, step: Rewire, undoing: bool) -> bool:
     before, after = step.before, step.after
     if after and not _has_ends(region, after):
         return False
@@ -96,11 +96,11 @@ def _route(edge: Edge) -> tuple[str, str, str]:
     return edge.start, edge.type, edge.end
 
 
-def _has_ends(region: Region, edge: Edge) -> bool:
+def _has_ends(region: LockedSubgraph, edge: Edge) -> bool:
     return bool(region.node(edge.start) and region.node(edge.end))
 
 
-def _find(region: Region, edge: Edge, whole: bool) -> Copy | None:
+def _find(region: LockedSubgraph, edge: Edge, whole: bool) -> Copy | None:
     for copy in region.edges[edge.start, edge.end]:
         same = copy.properties == edge.properties if whole else copy.has(edge.properties)
         if same and edge.type in copy.labels and not copy.deleted:

@@ -6,16 +6,16 @@ from functools import partial
 from neo4j import ManagedTransaction
 from neo4j.exceptions import ClientError, TransientError
 
-from curation.changes import Change
-from curation.memory import Snapshot
+from curation.memory.changes import Change
+from curation.memory.snapshot import Snapshot
 from curation.stores.graph.connection import Connection
 from curation.stores.graph.graphiti import Graphiti
 from curation.stores.graph.layout import DECISION, Layout, exists
+from curation.stores.graph.locked_subgraph import LockedSubgraph
 from curation.stores.graph.named_entities import NamedEntities
 from curation.stores.graph.open_layout import OpenLayout
 from curation.stores.graph.open_schema import read_focus
 from curation.stores.graph.patch import Patch
-from curation.stores.graph.region import Region
 from curation.stores.graph.steps import take
 from curation.stores.source import MemorySource
 from curation.stores.store import Edit, Stale, Stamp
@@ -118,7 +118,7 @@ def _commit_batch(tx: ManagedTransaction, stamp: Stamp, patch: Patch) -> bool:
     batches = patch.batches()
     if done >= len(batches):
         return False
-    region = Region(tx, patch.keys, [patch.steps[i] for i in batches[done]], undoing=False)
+    region = LockedSubgraph(tx, patch.keys, [patch.steps[i] for i in batches[done]], undoing=False)
     failed = [i for i in batches[done] if not take(region, patch.steps[i], undoing=False)]
     if failed and (patch.batch is None or len(failed) == len(patch.steps)):
         raise Stale(f"The memory has changed at {', '.join(patch.names[:5])} since it was read.")
@@ -138,7 +138,7 @@ def _revert_batch(tx: ManagedTransaction, stamp: Stamp, patch: Patch) -> bool:
         return False
     batch = patch.batches()[done - 1]
     steps = [patch.steps[i].inverse() for i in sorted(set(batch) - set(skipped), reverse=True)]
-    region = Region(tx, patch.keys, steps, undoing=True)
+    region = LockedSubgraph(tx, patch.keys, steps, undoing=True)
     for step in steps:
         take(region, step, undoing=True)  # What others have changed since stays as they left it.
     region.save()

@@ -1,0 +1,1 @@
+"""Calling a chat model: its endpoint, errors, price, budget and replies."""

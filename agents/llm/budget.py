@@ -1,0 +1,71 @@
+"""What a meeting may still spend, counting the calls that its record does not show yet."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
+
+from protocols.events import Call
+from protocols.spec import Budget
+from protocols.state import MeetingState, Spend
+
+
+class OverBudget(Exception):
+    pass
+
+
+class RemainingBudget:
+    """One for each meeting, shared by the jurors in a process."""
+
+    def __init__(self, budget: Budget | None = None) -> None:
+        self._budget = budget or Budget()
+        self._recorded = Spend()
+        self._unrecorded: list[Call] = []
+        self._in_flight: list[Call] = []
+        self._landed = asyncio.Event()
+
+    def see(self, state: MeetingState) -> None:
+        self._budget = state.spec.budget
+        if state.spend.calls > self._recorded.calls:
+            self._recorded = state.spend
+
+    @asynccontextmanager
+    async def reserve(self, at_most: Call) -> AsyncIterator[None]:
+        """Hold the most that a call can cost while it runs, or raise OverBudget."""
+        # Calls cost far less than they reserve, so room is likely once one of them lands.
+        while limit := self._passed_by(at_most):
+            if not self._in_flight:
+                raise OverBudget(f"Another call could pass the meeting's limit of {limit}.")
+            await self._landed.wait()
+        self._in_flight.append(at_most)
+        try:
+            yield
+        finally:
+            self._in_flight.remove(at_most)
+            self._landed.set()
+            self._landed.clear()
+
+    def charge(self, call: Call) -> None:
+        self._unrecorded.append(call)
+
+    def settle(self, calls: Iterable[Call], state: MeetingState) -> None:
+        """These calls are now part of `state.spend`."""
+        self.see(state)
+        for call in calls:
+            if call in self._unrecorded:
+                self._unrecorded.remove(call)
+
+    def _passed_by(self, call: Call) -> str | None:
+        pending = [call, *self._unrecorded, *self._in_flight]
+        if call.usd and self._recorded.usd + sum(c.usd for c in pending) > self._budget.usd:
+            return f"{self._budget.usd:g} USD"
+        if self._recorded.tokens + sum(c.tokens for c in pending) > self._budget.tokens:
+            return f"{self._budget.tokens} tokens"
+        return None
+
+
+_budgets: WeakValueDictionary[str, RemainingBudget] = WeakValueDictionary()
+
+
+def budget_of(meeting_id: str) -> RemainingBudget:
+    return _budgets.setdefault(meeting_id, RemainingBudget())

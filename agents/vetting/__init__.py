@@ -1,0 +1,1 @@
+"""Trying a juror before it is seated."""

@@ -1,0 +1,217 @@
+"""Decisions on a memory: the events that make and change them, and the fold of those events."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from sqlalchemy import Executable, delete, insert
+
+from curation.decisions.plan import Plan, plan_of
+from curation.kinds import case_of
+from curation.kinds.case import Case
+from curation.memory.changes import Change
+from curation.stores.store import Edit
+from meetings.chain import Event, canonical, stamp
+from meetings.clerk import Clerk
+from meetings.tables import DecisionRow, table
+from protocols.events import Note
+from protocols.model import Json, Model
+from protocols.motions import Ballot
+from protocols.state import MeetingState
+
+Status = Literal["carried", "applied", "kept", "flagged", "hung", "vetoed", "stale", "undone"]
+Action = Literal["apply", "undo"]
+
+WAITING: tuple[Status, ...] = ("hung", "vetoed", "flagged")
+
+
+class DecisionMade(Note):
+    """What a motion came to once the guards had seen it."""
+
+    type = "decision_made"
+    motion_id: str
+    status: Status
+    verdict: str | None = None
+    note: str = ""
+    change: Change | None = None
+    vouches_for: tuple[str, ...] = ()
+    """What the retired statement had absorbed, and was itself judged against the survivor."""
+    retry: bool = False
+    """It lacked valid ballots, so the next meeting tries it again."""
+    deferred: bool = False
+    """It is past the meeting's cap on changes."""
+
+
+class Ruled(Note):
+    """A person's ruling, which binds every jury."""
+
+    type = "ruled"
+    motion_id: str
+    status: Status
+    verdict: str
+    note: str = ""
+    change: Change | None = None
+
+
+class WriteIntended(Note):
+    type = "write_intended"
+    motion_id: str
+    action: Action
+    edit: Edit | None = None
+
+
+class WriteEnded(Note):
+    type = "write_ended"
+    motion_id: str
+    status: Status
+    note: str = ""
+
+
+DecisionNote = DecisionMade | Ruled | WriteIntended | WriteEnded
+_TYPES = {note.type for note in (DecisionMade, Ruled, WriteIntended, WriteEnded)}
+
+
+class Decision(Model):
+    meeting_id: str
+    motion_id: str
+    memory: str
+    jury: str
+    case: Case
+    ballots: tuple[Ballot, ...]
+    dissent: tuple[str, ...]
+    status: Status
+    verdict: str | None = None
+    note: str = ""
+    change: Change | None = None
+    vouches_for: tuple[str, ...] = ()
+    retry: bool = False
+    deferred: bool = False
+    ruled_by: str | None = None
+    bound_at: str | None = None
+    """When a person last ruled on it or undid it."""
+    pending: Action | None = None
+    edit: Edit | None = None
+    updated_at: str
+    applied_at: str | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.meeting_id}-{self.motion_id}"
+
+    @property
+    def binding(self) -> bool:
+        """A person has had the last word on this question."""
+        return self.bound_at is not None
+
+    def after(self, note: DecisionNote, actor: str | None, at: str) -> "Decision":
+        update: Json = {"updated_at": at}
+        if isinstance(note, WriteIntended):
+            update |= {"pending": note.action, "edit": note.edit or self.edit}
+        elif isinstance(note, WriteEnded):
+            update |= {"pending": None, "status": note.status, "note": note.note}
+            if note.status == "applied" and self.pending == "apply":
+                update["applied_at"] = at
+            elif note.status == "undone":
+                update["bound_at"] = at
+        elif isinstance(note, Ruled):
+            update |= {"status": note.status, "verdict": note.verdict, "change": note.change}
+            update |= {"note": note.note, "ruled_by": actor, "retry": False, "deferred": False}
+            update |= {"edit": None, "bound_at": at}
+        return self.model_copy(update=update)
+
+    def report(self) -> Json:
+        """The decision as the command line and the service show it."""
+        case = self.case
+        return {
+            "id": self.id,
+            "meetingId": self.meeting_id,
+            "motionId": self.motion_id,
+            "kind": case.kind,
+            "question": case.question,
+            "options": list(case.options),
+            "verdict": self.verdict,
+            "status": self.status,
+            "note": self.note,
+            "statements": [
+                {"subject": each.subject, "text": each.text, "time": each.time and stamp(each.time)}
+                for each in case.statements
+            ],
+            "entities": [entity.name for entity in case.entities],
+            "terms": [term.name for term in case.terms],
+            "ballots": [ballot.to_json() for ballot in self.ballots],
+            "dissent": list(self.dissent),
+            "change": self.change and self.change.to_json(),
+            "before": self.edit and list(self.edit.before),
+            "after": self.edit and list(self.edit.after),
+            "precedent": case.settled and case.settled.precedent,
+            "ruledBy": self.ruled_by,
+            "updatedAt": self.updated_at,
+        }
+
+    def index(self) -> list[Executable]:
+        """Keeps the `decisions` table level with the chain. Before-images stay in the chain."""
+        rows = table(DecisionRow)
+        edit = self.edit and self.edit.model_copy(update={"image": {}})
+        row = DecisionRow(
+            id=self.id,
+            meeting_id=self.meeting_id,
+            memory=self.memory,
+            fingerprint=self.case.fingerprint,
+            status=self.status,
+            pending=self.pending is not None,
+            updated_at=self.updated_at,
+            document=canonical(self.model_copy(update={"edit": edit}).to_json()),
+        )
+        return [delete(rows).where(rows.c.id == self.id), insert(rows).values(row.model_dump())]
+
+
+def opened(
+    meeting_id: str, state: MeetingState, plan: Plan, case: Case, made: DecisionMade, at: str
+) -> Decision:
+    standing = state.motions[made.motion_id]
+    return Decision(
+        meeting_id=meeting_id,
+        memory=plan.address,
+        jury=plan.jury,
+        case=case,
+        ballots=standing.ballots,
+        dissent=standing.tally.dissent if standing.tally else (),
+        updated_at=at,
+        **dict(made),
+    )
+
+
+def fold_decisions(state: MeetingState, events: Iterable[Event]) -> list[Decision]:
+    """A meeting's decisions from its chain alone, in the order in which they are applied."""
+    plan = plan_of(state)
+    decisions: dict[str, Decision] = {}
+    for event in events:
+        if plan is None or event.type not in _TYPES:
+            continue
+        note = event.body
+        assert isinstance(note, DecisionNote)
+        if isinstance(note, DecisionMade):
+            case = case_of(state, state.motions[note.motion_id].motion)
+            decisions[note.motion_id] = opened(event.meeting_id, state, plan, case, note, event.at)
+        else:
+            decisions[note.motion_id] = decisions[note.motion_id].after(note, event.actor, event.at)
+    return list(decisions.values())
+
+
+async def decisions_of(clerk: Clerk, meeting_id: str) -> list[Decision]:
+    state = await clerk.state(meeting_id)
+    return fold_decisions(state, await clerk.events(meeting_id, limit=state.seq))
+
+
+async def amend(
+    clerk: Clerk, decision: Decision, note: DecisionNote, actor: str | None
+) -> Decision:
+    """Record a change to a decision, signed, and return the decision as it then stands."""
+    amended = decision.after(note, actor, stamp(clerk.clock()))
+    await clerk.extend(decision.meeting_id, actor, note, writes=amended.index())
+    return amended
+
+
+def split_id(name: str) -> tuple[str, str | None]:
+    """A meeting's id and, if the name is a decision's, its motion's id."""
+    meeting, _, motion = name.strip().partition("-")
+    return meeting, motion or None

@@ -1,0 +1,114 @@
+"""What has already been decided about one memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlmodel import select
+
+from curation.decisions.decision import WAITING, Decision
+from curation.kinds.case import Case
+from curation.lineage.absorbed import Lineage
+from curation.lineage.glossary import renaming
+from meetings.ledger import Ledger
+from meetings.tables import DecisionRow
+from protocols.motions import Settlement
+
+
+class History:
+    def __init__(self, decisions: Iterable[Decision] = ()) -> None:
+        self.decisions = sorted(decisions, key=lambda decision: decision.updated_at)
+        self._by_question: dict[str, list[Decision]] = defaultdict(list)
+        for decision in self.decisions:
+            self._by_question[decision.case.fingerprint].append(decision)
+
+    @classmethod
+    async def load(cls, ledger: Ledger, memory: str) -> "History":
+        rows = await ledger.find(select(DecisionRow).where(DecisionRow.memory == memory))
+        return cls(Decision.model_validate_json(row.document) for row in rows)
+
+    def applied(self) -> list[Decision]:
+        """In the order in which they were written."""
+        written = [each for each in self.decisions if each.status == "applied"]
+        return sorted(written, key=lambda decision: decision.applied_at or "")
+
+    def lineage(self) -> Lineage:
+        return Lineage(each.change for each in self.applied() if each.change)
+
+    def last_word(self, case: Case) -> Decision | None:
+        """The latest undo or ruling on this question."""
+        earlier = self._by_question.get(case.fingerprint, [])
+        binding = [each for each in earlier if each.binding]
+        return max(binding, key=lambda decision: decision.bound_at or "", default=None)
+
+    def overruled(self, decision: Decision) -> Decision | None:
+        """The undo or ruling that forbids this decision's change, if there is one."""
+        word = self.last_word(decision.case)
+        if word is None or word.id == decision.id:
+            return None
+        upheld = word.status != "undone" and word.change and word.verdict == decision.verdict
+        return None if upheld and self._follows(decision, word) else word
+
+    @staticmethod
+    def _follows(decision: Decision, word: Decision) -> bool:
+        settled = decision.case.settled
+        return bool(settled and settled.precedent == word.id and not decision.binding)
+
+    def waiting(self) -> list[Decision]:
+        """The questions that need a person, each once, the most valuable first."""
+        latest = [earlier[-1] for earlier in self._by_question.values()]
+        # A ruling that a guard keeps from reaching newer statements is a question once more.
+        open_ = [each for each in latest if each.status in WAITING and not each.binding]
+        open_ = [each for each in open_ if not self.overruled(each)]
+        return sorted(open_, key=lambda decision: -decision.case.value)
+
+    def recall(self, case: Case, jury: str | None) -> Case | None:
+        """The case as it goes on the docket, or None if it needs no second hearing.
+
+        Asking a jury the same question every week would, at any error rate, erode the memory.
+        A `jury` of None stands for whichever jury sat last.
+        """
+        precedent = self.last_word(case) or next(
+            (
+                each
+                for each in reversed(self._by_question.get(case.fingerprint, []))
+                if not each.retry and (jury in (None, each.jury) or case.settled)
+            ),
+            None,
+        )
+        if precedent is None:
+            return case
+        if case.drafted and precedent.status == "carried":
+            case = precedent.case.model_copy(update={"drafted": False})
+        if case.drafted or not precedent.change or not precedent.verdict:
+            return None
+        if precedent.status not in ("carried", "applied", "stale") and not case.advisory:
+            return None
+        if renaming(precedent.change) and not _same_names(case, precedent):
+            return None if precedent.binding else case
+        if precedent.status == "stale" and precedent.case.settled and _same_terms(case, precedent):
+            return None  # Only nodes that hold both keys are left, and they keep both.
+        chosen = [key for key, each in precedent.case.changes.items() if each == precedent.change]
+        settled = Settlement(
+            verdict=precedent.verdict,
+            removes=chosen[0] if chosen and precedent.verdict in case.removals else None,
+            basis=f"Decided in {precedent.id}.",
+            precedent=precedent.id,
+            ruled_by=precedent.ruled_by if _seen(case, precedent) else None,
+        )
+        return case.model_copy(update={"settled": settled})
+
+
+def _same_names(case: Case, precedent: Decision) -> bool:
+    """A verdict on two names does not pass to what has since replaced or joined one of them."""
+    asked = {renaming(change) for change in case.changes.values()}
+    return renaming(precedent.change) in asked and case.names <= precedent.case.names
+
+
+def _same_terms(case: Case, precedent: Decision) -> bool:
+    now, then = ([(t.name, t.uses) for t in each.terms] for each in (case, precedent.case))
+    return bool(now) and now == then
+
+
+def _seen(case: Case, precedent: Decision) -> bool:
+    """A person overrides the guards only for the very statements that were before them."""
+    return precedent.change in case.changes.values() or precedent.case.changes == case.changes

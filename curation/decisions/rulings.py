@@ -1,0 +1,154 @@
+"""A person's rulings: what waits for one, and putting one on the record."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+
+from pydantic import ConfigDict
+from sqlalchemy import select, tuple_
+
+from curation.curator import Curator
+from curation.decisions.decision import WAITING, Decision, Ruled, Status, amend
+from curation.decisions.history import History
+from curation.decisions.plan import memory_lease
+from curation.kinds import KINDS
+from curation.kinds.case import Case
+from curation.lineage.absorbed import wording
+from curation.memory.changes import Add, Change, Retire
+from meetings.catalogue import about_memory
+from meetings.chain import utcnow
+from meetings.leases import lease
+from meetings.ledger import MEETINGS, AnyRow, Ledger
+from meetings.tables import DecisionRow, table
+from protocols.errors import BadInput, MeshError, Refusal
+from protocols.limits import Name, OptionalText
+from protocols.model import Model
+
+_DECISIONS = table(DecisionRow)
+
+
+class Judge(Model):
+    """The person who rules, and what they want the record to say."""
+
+    name: Name
+    note: OptionalText = ""
+
+
+class _Written(Model):
+    """The little that is needed of a written decision, of which there may be very many."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    memory: str
+    applied_at: str
+    change: Change
+
+
+async def review_queue(ledger: Ledger, memory: str | None = None) -> list[Decision]:
+    """What waits for a person in every memory, or in one, the most valuable first."""
+    row = _DECISIONS.c
+    asked = select(row.memory, row.fingerprint).where(row.status.in_(WAITING))
+    query = select(row.document).where(tuple_(row.memory, row.fingerprint).in_(asked))
+    if memory:
+        meetings = select(MEETINGS.c.id).where(about_memory(memory))
+        query = query.where(row.memory.in_(select(row.memory).where(row.meeting_id.in_(meetings))))
+    waiting = await asyncio.to_thread(_waiting, await ledger.rows(query))
+    if not waiting:
+        return []
+    written_since = select(row.document).where(
+        row.status == "applied",
+        row.memory.in_({each.memory for each in waiting}),
+        row.updated_at >= min(each.updated_at for each in waiting),
+    )
+    waiting = await asyncio.to_thread(_still_asked, waiting, await ledger.rows(written_since))
+    # What only lacked ballots goes before the next jury anyway.
+    return sorted(waiting, key=lambda each: (each.retry, -each.case.value, each.id))
+
+
+def _waiting(rows: Sequence[AnyRow]) -> list[Decision]:
+    by_memory: dict[str, list[Decision]] = defaultdict(list)
+    for row in rows:
+        decision = Decision.model_validate_json(row.document)
+        by_memory[decision.memory].append(decision)
+    return [each for known in by_memory.values() for each in History(known).waiting()]
+
+
+def _still_asked(waiting: list[Decision], rows: Sequence[AnyRow]) -> list[Decision]:
+    """A question about a statement that has since been retired is not worth anyone's time."""
+    retired_at: dict[tuple[str, str, str, str], str] = {}
+    for row in rows:
+        written = _Written.model_validate_json(row.document)
+        if not isinstance(change := written.change, Retire):
+            continue
+        for gone in change.retired:
+            if not change.survivor or wording(change.survivor) != wording(gone):
+                key = (written.memory, gone.tenant, gone.subject, gone.text)
+                retired_at[key] = max(written.applied_at, retired_at.get(key, ""))
+    return [
+        decision
+        for decision in waiting
+        if all(
+            retired_at.get((decision.memory, s.tenant, s.subject, s.text), "") < decision.updated_at
+            for s in decision.case.statements
+        )
+    ]
+
+
+def change_for(case: Case, verdict: str) -> Change | None:
+    """What ruling so would do. Where either of two could go, it is the one that loses nothing."""
+    changes = [case.changes[key] for key in case.choices(verdict)]
+    kind = KINDS.get(case.kind)
+    if kind and len(changes) > 1:
+        changes.sort(key=lambda change: kind.veto(change, {verdict}) is not None)
+    return changes[0] if changes else None
+
+
+def open_to_ruling(decision: Decision) -> bool:
+    return not (decision.status == "applied" or decision.pending or decision.case.advisory)
+
+
+async def rule(
+    curator: Curator, name: str, verdict: str, judge: Judge, *, apply: bool = False
+) -> Decision:
+    """Record a ruling, which no guard can veto, and with `apply` write its change at once."""
+    clerk = curator.clerk
+    decision_id = (await curator.decision(name)).id
+    async with AsyncExitStack() as held:
+        await held.enter_async_context(lease(clerk.ledger, f"decision {decision_id}"))
+        decision = await curator.decision(decision_id)
+        # Only a carried change can be under a writer's hand. Others are ruled on at any time,
+        # even while a jury has the memory.
+        if decision.status == "carried":
+            await held.enter_async_context(lease(clerk.ledger, memory_lease(decision.memory)))
+            decision = await curator.decision(decision_id)
+        decision = await amend(clerk, decision, _ruling(decision, verdict, judge.note), judge.name)
+    if not (apply and decision.status == "carried"):
+        return decision
+    try:
+        return (await curator.apply(decision_id, judge.name))[0]
+    except MeshError as error:
+        # The same error goes on, since its class decides the exit status and the HTTP status.
+        error.args = (f"The ruling is recorded; `mesh apply {decision_id}` writes it. {error}",)
+        raise
+
+
+def _ruling(decision: Decision, verdict: str, note: str) -> Ruled:
+    case = decision.case
+    if verdict not in case.options:
+        raise BadInput(f"verdict: {verdict!r} is not one of {', '.join(case.options)}.")
+    if case.advisory:
+        raise Refusal("advisory", f"{decision.id} only informed another decision; rule on that one")
+    if decision.pending:
+        message = f"A write of {decision.id} was cut short; `mesh apply {decision.id}` finishes it"
+        raise Refusal("write-pending", message)
+    if decision.status == "applied":
+        raise Refusal("undo-first", f"{decision.id} is written to the memory; undo it first")
+    change = change_for(case, verdict)
+    if isinstance(change, Add) and change.statement.time is None:
+        change = change.model_copy(update={"statement": replace(change.statement, time=utcnow())})
+    status: Status = "carried" if change else "flagged" if verdict in case.flags else "kept"
+    return Ruled(
+        motion_id=decision.motion_id, status=status, verdict=verdict, note=note, change=change
+    )

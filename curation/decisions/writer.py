@@ -1,0 +1,142 @@
+"""Carrying decisions out and back. The intent reaches the ledger before the memory is touched."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, closing
+from typing import TypeVar
+
+from curation.decisions.decision import (
+    Decision,
+    Status,
+    WriteEnded,
+    WriteIntended,
+    amend,
+    decisions_of,
+)
+from curation.decisions.history import History
+from curation.decisions.plan import Plan
+from curation.lineage.absorbed import chain_veto
+from curation.lineage.dependence import builds_on
+from curation.stores import Store, open_store
+from curation.stores.store import Stale, Stamp
+from meetings.clerk import Clerk
+from protocols.errors import MeshError, Refusal
+
+T = TypeVar("T")
+
+
+async def to_the_end(work: Callable[[], T]) -> T:
+    """Run in a thread. If cancelled, wait for it, so that no lease is let go in mid-write."""
+    running = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])
+        raise
+
+
+class MemoryWriter:
+    """Writes to one memory. Its caller holds that memory's lease."""
+
+    def __init__(self, clerk: Clerk, store: Store, actor: str | None) -> None:
+        self._clerk = clerk
+        self._store = store
+        self._actor = actor
+
+    async def recover(self) -> None:
+        """Finish the writes that a crash cut short."""
+        history = await History.load(self._clerk.ledger, self._store.address)
+        for meeting_id in {each.meeting_id for each in history.decisions if each.pending}:
+            for decision in await decisions_of(self._clerk, meeting_id):
+                if decision.pending:
+                    await self._finish(decision)
+
+    async def apply(self, decisions: Sequence[Decision]) -> None:
+        history = await History.load(self._clerk.ledger, self._store.address)
+        lineage = history.lineage()
+        for decision in decisions:
+            change = decision.change
+            if decision.status != "carried" or change is None:
+                continue
+            # A dry run may be old, so what has happened since is checked again.
+            if word := history.overruled(decision):
+                await self._end(decision, "stale", f"A person has since overruled it in {word.id}.")
+                continue
+            unjudged = lineage.unjudged(change, decision.vouches_for)
+            if unjudged and not (decision.ruled_by or decision.case.ruled):
+                await self._end(decision, "vetoed", chain_veto(unjudged))
+                continue
+            glossary = lineage.glossary
+            chained = glossary.clash(change) or glossary.unjudged(change, decision.case.names)
+            if chained and not (decision.ruled_by or decision.case.ruled):
+                await self._end(decision, "stale", chained)
+                continue
+            if (await self._write(decision)).status == "applied":
+                lineage.add(change)
+
+    async def undo(self, decisions: Sequence[Decision]) -> None:
+        """Newest first. Nothing is undone if a decision outside these builds on one of them."""
+        history = await History.load(self._clerk.ledger, self._store.address)
+        ours = {each.id: each for each in decisions if each.status == "applied"}
+        applied = history.applied()
+        for position, earlier in enumerate(applied):
+            for later in applied[position + 1 :] if earlier.id in ours else ():
+                assert later.change and earlier.change
+                if later.id not in ours and builds_on(later.change, earlier.change):
+                    message = f"{later.id} builds on {earlier.id}; undo {later.id} first"
+                    raise Refusal("builds-on", message)
+        for decision in sorted(ours.values(), key=lambda each: each.applied_at or "", reverse=True):
+            intent = WriteIntended(motion_id=decision.motion_id, action="undo")
+            ended = await self._finish(await amend(self._clerk, decision, intent, self._actor))
+            if ended.status != "undone":
+                raise MeshError(f"{decision.id}: {ended.note}")
+
+    async def _write(self, decision: Decision) -> Decision:
+        assert decision.change
+        try:
+            edit = await asyncio.to_thread(self._store.plan, decision.change)
+        except Stale as stale:
+            return await self._end(decision, "stale", str(stale))
+        intent = WriteIntended(motion_id=decision.motion_id, action="apply", edit=edit)
+        return await self._finish(await amend(self._clerk, decision, intent, self._actor))
+
+    async def _finish(self, decision: Decision) -> Decision:
+        edit = decision.edit
+        assert edit
+        stamp = Stamp(
+            decision_id=decision.id,
+            meeting_id=decision.meeting_id,
+            kind=decision.case.kind,
+            verdict=decision.verdict or "",
+            jurors=tuple(dict.fromkeys(ballot.juror for ballot in decision.ballots)),
+        )
+        undoing = decision.pending == "undo"
+        write = self._store.revert if undoing else self._store.commit
+        try:
+            await to_the_end(lambda: write(stamp, edit))
+        except Stale as stale:
+            if undoing:
+                return await self._end(decision, "applied", f"It could not be undone. {stale}")
+            return await self._end(decision, "stale", str(stale))
+        if undoing:
+            return await self._end(decision, "undone", "")
+        return await self._end(decision, "applied", "" if decision.deferred else decision.note)
+
+    async def _end(self, decision: Decision, status: Status, note: str) -> Decision:
+        ended = WriteEnded(motion_id=decision.motion_id, status=status, note=note)
+        return await amend(self._clerk, decision, ended, self._actor)
+
+
+@asynccontextmanager
+async def writer_for(
+    clerk: Clerk, plan: Plan, actor: str | None = None
+) -> AsyncIterator[MemoryWriter]:
+    with closing(await asyncio.to_thread(open_store, plan.source)) as store:
+        if store.address != plan.address:
+            raise MeshError(
+                f"The meeting was about {plan.address}, but its source now leads to "
+                f"{store.address}. Nothing was written."
+            )
+        writer = MemoryWriter(clerk, store, actor)
+        await writer.recover()
+        yield writer

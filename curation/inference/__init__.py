@@ -1,0 +1,1 @@
+"""Downloading local models, and embedding text with one."""

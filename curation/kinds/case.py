@@ -1,0 +1,71 @@
+"""A case: one nominated question about a memory, with the change that each answer would make."""
+
+import hashlib
+import json
+
+from curation.memory.changes import Change
+from curation.memory.snapshot import Entity, Statement, Term
+from protocols.model import Json, Model
+from protocols.motions import Brief, Motion, Settlement
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+class Case(Model):
+    """It travels in the record as its motion's exhibit."""
+
+    kind: str
+    fingerprint: str
+    """The same whenever the same question is asked of the same memory."""
+    question: str
+    options: tuple[str, ...]
+    shown: Json
+    """All that jurors see of it."""
+    value: float = 0.0
+    """From 0 to 1. The docket and the review queue put the highest first."""
+    statements: tuple[Statement, ...] = ()
+    entities: tuple[Entity, ...] = ()
+    terms: tuple[Term, ...] = ()
+    removals: dict[str, tuple[str, ...]] = {}
+    """For each option that removes something, the keys of `changes` that it accepts, best first."""
+    changes: dict[str, Change] = {}
+    """By what is removed, or by the option itself if it removes nothing."""
+    flags: tuple[str, ...] = ()
+    """Options that change nothing but ask for a person's attention."""
+    unanimous: bool = False
+    settled: Settlement | None = None
+    advisory: bool = False
+    """It only informs another decision, so it changes nothing and waits for nobody."""
+    drafted: bool = False
+    """`question` is an instruction, from which a juror drafts the motion."""
+
+    @property
+    def ruled(self) -> bool:
+        """It only carries out a person's ruling, which no guard can veto."""
+        return bool(self.settled and self.settled.ruled_by)
+
+    @property
+    def names(self) -> set[str]:
+        """The names of entities and terms that jurors were shown."""
+        return {each.name for each in self.entities} | {each.name for each in self.terms}
+
+    def motion(self) -> Motion:
+        return Motion(
+            question=self.question,
+            options=self.options,
+            kind=self.kind,
+            removals=self.removals,
+            unanimous=self.unanimous,
+            exhibit=self.to_json(),
+            settled=self.settled,
+        )
+
+    def brief(self) -> Brief:
+        topic = f"{self.kind} {self.fingerprint[:8]}"
+        return Brief(topic=topic, instruction=self.question, kind=self.kind, exhibit=self.to_json())
+
+    def choices(self, verdict: str) -> tuple[str, ...]:
+        """The keys of the changes that a verdict accepts, best first."""
+        return self.removals.get(verdict) or ((verdict,) if verdict in self.changes else ())

@@ -1,0 +1,1 @@
+"""What earlier changes left behind: absorbed statements, ratified names, and dependencies."""

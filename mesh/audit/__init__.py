@@ -1,1 +1,0 @@
-"""Reading, exporting and checking what juries have decided."""

@@ -1,0 +1,1 @@
+"""Choosing jurors, and equipping them with evidence and tools."""

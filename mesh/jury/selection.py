@@ -1,0 +1,96 @@
+"""Choosing who sits on a jury, and putting a model behind each seat."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+import curation
+from agents.chat_juror import ChatJuror
+from agents.evidence_cache import Grounding
+from agents.juror import Juror
+from agents.llm.families import default_jury
+from agents.llm.profile import JurorProfile
+from curation.kinds.case import fingerprint
+from curation.panel import PANEL, missing_extra
+from curation.panel.juror import LocalJuror
+from mesh.settings import Settings
+from mesh.validation import describe
+from protocols.errors import BadInput
+
+Jury = dict[str, JurorProfile]
+
+INSTALL_LOCAL = "pip install '.[local]' in the Jury Mesh checkout"
+
+_PANELLISTS = {f"local/{panellist.model}": panellist for panellist in PANEL}
+
+LOCAL_PANEL: Jury = {
+    panellist.name: JurorProfile(model=model, family=panellist.family)
+    for model, panellist in _PANELLISTS.items()
+}
+
+
+def is_local(profile: JurorProfile) -> bool:
+    return profile.model in _PANELLISTS
+
+
+def standing_jury(settings: Settings) -> Jury:
+    """The configured jurors; else those whose keys are set; else the local panel."""
+    return dict(settings.file.jurors) or default_jury(os.environ) or LOCAL_PANEL
+
+
+def choose_jury(settings: Settings, choice: str | None) -> Jury:
+    """`choice` lists `local`, jurors' names or model strings, with commas between."""
+    jury = standing_jury(settings) if choice is None else _chosen(settings, choice)
+    if any(map(is_local, jury.values())) and missing_extra():
+        raise BadInput(
+            f"The local panel is not installed. Run {INSTALL_LOCAL}, or set a provider's key "
+            "such as ANTHROPIC_API_KEY, or name jurors in mesh.toml."
+        )
+    return jury
+
+
+def _chosen(settings: Settings, choice: str) -> Jury:
+    known = LOCAL_PANEL | standing_jury(settings)
+    jury: Jury = {}
+    for entry in filter(None, map(str.strip, choice.split(","))):
+        if entry in known:
+            jury[entry] = known[entry]
+        elif entry == "local":
+            jury |= LOCAL_PANEL
+        elif "/" in entry:
+            seats = sum(profile.model == entry for profile in jury.values())
+            try:
+                jury[f"{entry} #{seats + 1}" if seats else entry] = JurorProfile(model=entry)
+            except ValidationError as error:
+                raise BadInput(f"--jury: {describe(error)}") from None
+        else:
+            raise BadInput(
+                f"--jury: {entry!r} is not a juror. Give local, one of {', '.join(known)}, or a "
+                "model with its provider, such as ollama_chat/granite3.3."
+            )
+    if not jury:
+        raise BadInput("--jury names nobody.")
+    return jury
+
+
+def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile]) -> str:
+    """The same models and personas are the same jury, whatever their seats are called."""
+    return fingerprint(
+        sorted(
+            f"{profile.model} {profile.persona or ''}" if (profile := profiles.get(name)) else name
+            for name in names
+        )
+    )
+
+
+def build_juror(
+    settings: Settings, name: str, profile: JurorProfile, grounding: Grounding | None
+) -> Juror:
+    if is_local(profile):
+        return LocalJuror(name, _PANELLISTS[profile.model])
+    prompt_dirs = [Path(curation.__file__).parent / "prompts"]
+    if settings.file.prompts:
+        prompt_dirs.insert(0, settings.folder / settings.file.prompts.expanduser())
+    return ChatJuror(name, profile, prompt_dirs=prompt_dirs, grounding=grounding)

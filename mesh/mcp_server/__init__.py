@@ -1,1 +1,0 @@
-"""The operations as an MCP server, over streamable HTTP and stdio."""

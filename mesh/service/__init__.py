@@ -1,0 +1,1 @@
+"""Getting meetings held: convening, seating, hosting, scheduling and reporting on them."""

@@ -1,0 +1,108 @@
+"""Putting labelled pairs to a jury in real meetings, with a memory and a ledger of their own."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlmodel import select
+
+from agents.juror import Juror
+from curation.decisions.decision import Decision, decisions_of
+from curation.evaluation.pairs import Pair, ruled_pairs
+from curation.evaluation.scores import score
+from curation.evaluation.trials import Trial, tried, untried, write_memory
+from curation.kinds.statements import STATEMENTS
+from curation.stores import MemorySource
+from meetings.ledger import Ledger
+from meetings.tables import DecisionRow
+from mesh.jury.selection import Jury
+from mesh.runtime import Runtime, open_runtime
+from mesh.service.convening import CurationRequest, curation_spec, make_plan
+from mesh.service.hosting import host
+from mesh.settings import Settings
+from protocols.model import Json
+from protocols.state import MeetingState, Spend
+
+Watch = Callable[[str], AbstractAsyncContextManager[object]]
+"""Takes a meeting's id, and shows the meeting for as long as its block runs."""
+
+
+@asynccontextmanager
+async def scratch_runtime(settings: Settings) -> AsyncIterator[Runtime]:
+    """The user's jurors, prompts and voting rules, with none of their records or services."""
+    with TemporaryDirectory(prefix="mesh-eval-") as folder:
+        unset = dict.fromkeys(("database_url", "redis_url", "signing_key_file"))
+        env = settings.env.model_copy(update={"home": Path(folder), **unset})
+        async with open_runtime(replace(settings, env=env)) as runtime:
+            yield runtime
+
+
+async def rulings(ledger: Ledger) -> list[Pair]:
+    rows = await ledger.find(select(DecisionRow))
+    return ruled_pairs(Decision.model_validate_json(row.document) for row in rows)
+
+
+async def evaluate(
+    scratch: Runtime,
+    pairs: Sequence[Pair],
+    jury: Jury,
+    jurors: Sequence[Juror],
+    budget: float | None = None,
+    watch: Watch = lambda meeting_id: nullcontext(),
+) -> Json:
+    """One meeting for each full docket, all from one budget, until one does not complete."""
+    # Shuffled, so that neither a subject's number nor a spent budget follows the files' order.
+    order = list(range(len(pairs)))
+    random.Random(0).shuffle(order)
+    subjects = {f"Note {number}": at for number, at in enumerate(order, 1)}
+    names = list(subjects)
+    size = scratch.settings.file.meetings.max_motions or 1
+    trials: dict[str, Trial] = {}
+    spend, outcome, reason = Spend(), "completed", ""
+    for start in range(0, len(names), size):
+        batch = {subject: pairs[subjects[subject]] for subject in names[start : start + size]}
+        source = MemorySource(source=str(scratch.settings.home / f"part-{start // size + 1}.jsonl"))
+        write_memory(Path(source.source), batch)
+        nominated = await _nominated(scratch, source)
+        judged: dict[str, Trial] = {}
+        if nominated and outcome == "completed":
+            meeting_id = await _convene(scratch, source, jury, size, budget, spend)
+            async with watch(meeting_id):
+                state = await host(scratch, meeting_id, jurors, apply=False)
+            judged = tried(batch, state, await decisions_of(scratch.clerk, meeting_id))
+            spend, outcome, reason = _total(spend, state), str(state.outcome), state.reason
+        trials |= untried(batch, nominated, outcome.replace("_", " ")) | judged
+    in_order = [trials[subject] for subject in sorted(subjects, key=subjects.__getitem__)]
+    return {"outcome": outcome, "reason": reason, **score(in_order, list(jury), spend)}
+
+
+async def _nominated(scratch: Runtime, source: MemorySource) -> set[str]:
+    survey, _ = await scratch.curator.survey(source)
+    nominees = await asyncio.to_thread(STATEMENTS.nominate, survey)
+    return {nominee.case().statements[0].subject for nominee in nominees}
+
+
+async def _convene(
+    scratch: Runtime, source: MemorySource, jury: Jury, size: int, usd: float | None, spent: Spend
+) -> str:
+    settings, invited = scratch.settings, tuple(jury)
+    request = CurationRequest(
+        kinds=(STATEMENTS.name,), max_motions=size, max_changes=size, budget=usd
+    )
+    plan = await make_plan(settings, source, invited, jury, request)
+    spec = curation_spec(settings, source.source, invited, request)
+    left = {
+        "usd": max(spec.budget.usd - spent.usd, 0),
+        "tokens": max(spec.budget.tokens - spent.tokens, 0),
+    }
+    spec = spec.model_copy(update={"budget": spec.budget.model_copy(update=left)})
+    return await scratch.clerk.convene(spec, plan={"curation": plan.to_json()}, origin="cli")
+
+
+def _total(before: Spend, state: MeetingState) -> Spend:
+    now = state.spend
+    return Spend(before.calls + now.calls, before.tokens + now.tokens, before.usd + now.usd)

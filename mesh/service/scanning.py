@@ -1,0 +1,100 @@
+"""A look at a memory without a jury: its health, its next docket, and what that would cost."""
+
+import asyncio
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from agents.llm.prices import estimate
+from curation.decisions.docket import draw_up, nominations
+from curation.decisions.health import measure, trend
+from curation.kinds import choose_kinds
+from curation.kinds.case import Case
+from curation.kinds.kind import Progress
+from curation.kinds.statements import STATEMENTS
+from curation.stores import MemorySource
+from mesh.jury.selection import Jury, is_local
+from mesh.runtime import Runtime
+from mesh.service.convening import CurationRequest, make_plan
+from protocols.model import Json
+
+TREND_SHOWN = 52
+
+_CHARACTERS_A_TOKEN = 4
+_INSTRUCTION_TOKENS = 400
+_REPLY_TOKENS = 80
+
+
+async def scan(
+    runtime: Runtime,
+    source: MemorySource,
+    jury: Jury,
+    request: CurationRequest,
+    progress: Progress | None = None,
+) -> Json:
+    plan = await make_plan(runtime.settings, source, tuple(jury), jury, request)
+    survey, history = await runtime.curator.survey(source, progress)
+    # The local panel hears statements alone, but what it would pass over is still counted.
+    kinds = choose_kinds(request.kinds)
+    found = await asyncio.to_thread(nominations, survey, dict.fromkeys((STATEMENTS.name, *kinds)))
+    for_jury = {kind: found[kind] for kind in plan.kinds}
+    docket = await asyncio.to_thread(
+        draw_up, for_jury, survey, history, plan.jury, plan.max_motions
+    )
+    on_docket = Counter(case.kind for case in docket.cases)
+    meetings = runtime.settings.file.meetings
+    return {
+        "layout": survey.layout,
+        "health": measure(survey.snapshot, history, found[STATEMENTS.name]).to_json(),
+        "kinds": {
+            kind: {
+                "nominated": len(found[kind]),
+                "onDocket": on_docket[kind],
+                "heard": kind in plan.kinds,
+            }
+            for kind in kinds
+        },
+        "docket": [_entry(case) for case in docket.cases],
+        "backlog": docket.backlog,
+        "remembered": docket.remembered,
+        "estimate": _estimate(docket.cases, jury, meetings.voting.deliberation_rounds),
+        "glossary": survey.lineage.glossary.entries(),
+        "trend": await trend(runtime.ledger, plan.address, TREND_SHOWN),
+    }
+
+
+def _entry(case: Case) -> Json:
+    return {
+        "kind": case.kind,
+        "question": case.question,
+        "value": case.value,
+        "needsBallots": case.settled is None,
+        "statements": [{"subject": each.subject, "text": each.text} for each in case.statements],
+        "entities": [each.name for each in case.entities],
+        "terms": [each.name for each in case.terms],
+    }
+
+
+def _estimate(cases: Sequence[Case], jury: Jury, rounds: int) -> Json:
+    """At list prices. A split adds a speech for each round, and a second ballot."""
+    asked = [case for case in cases if case.settled is None]
+    characters = sum(len(json.dumps(case.shown, ensure_ascii=False)) for case in asked)
+    prompt = len(asked) * _INSTRUCTION_TOKENS + characters // _CHARACTERS_A_TOKEN
+    arguing = {name: profile for name, profile in jury.items() if not is_local(profile)}
+    prices = {
+        name: estimate(profile, prompt, len(asked) * _REPLY_TOKENS)
+        for name, profile in arguing.items()
+    }
+    calls = len(asked) * len(jury) + sum(case.drafted for case in asked)
+    usd = sum(price or 0 for price in prices.values())
+    extra = rounds + 1 if rounds else 0
+    return {
+        "jurors": list(jury),
+        "modelCalls": calls,
+        "costUsd": round(usd, 4),
+        "ifAllSplit": {
+            "modelCalls": calls + len(asked) * len(arguing) * extra,
+            "costUsd": round(usd * (1 + extra), 4),
+        },
+        "unpriced": [name for name, price in prices.items() if price is None],
+    }

@@ -1,0 +1,113 @@
+"""Calling the meetings that schedules ask for. Any number of schedulers may share a ledger."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+from typing import NoReturn
+
+from meetings.appending import Conflict
+from meetings.clerk import new_meeting_id
+from meetings.leases import Busy, held, lease
+from meetings.ledger import Ledger
+from meetings.schedules import RunRow, ScheduleRow, Schedules, claim, next_run
+from mesh.runtime import Runtime
+from mesh.service.scheduled_meeting import Terms, schedule_report
+from mesh.service.webhook import failed_run
+from mesh.tasks import KeyedTasks, alongside, repeat
+from protocols.errors import MeshError, Refusal
+from protocols.model import Json
+
+log = logging.getLogger(__name__)
+
+ORIGIN = "schedule"
+POLL_SECONDS = 1.0
+
+_BEACON = "scheduler"
+
+
+async def keep_schedules(runtime: Runtime) -> NoReturn:
+    schedules, tasks = Schedules(runtime.ledger), KeyedTasks()
+
+    async def sweep() -> None:
+        # Each in a task of its own, so that one slow memory makes no other schedule late.
+        for row in await schedules.due(runtime.clerk.clock()):
+            tasks.start(row.id, f"Schedule {row.name}", partial(run_if_due, runtime, row))
+
+    beacon = repeat("Announcing the scheduler", partial(_shine, runtime.ledger), POLL_SECONDS)
+    try:
+        async with alongside(beacon):
+            await repeat("Looking for due schedules", sweep, POLL_SECONDS)
+    finally:
+        await tasks.stop()
+
+
+async def _shine(ledger: Ledger) -> None:
+    """The lease only shows that some scheduler is alive. All of them work, with or without it."""
+    with suppress(Busy):
+        async with lease(ledger, _BEACON):
+            await asyncio.Event().wait()
+
+
+async def scheduler_running(ledger: Ledger) -> bool:
+    return _BEACON in await held(ledger)
+
+
+async def overview(runtime: Runtime) -> Json:
+    schedules = Schedules(runtime.ledger)
+    return {
+        "schedules": [await schedule_report(schedules, row) for row in await schedules.all()],
+        "schedulerRunning": await scheduler_running(runtime.ledger),
+    }
+
+
+async def run_if_due(runtime: Runtime, schedule: ScheduleRow) -> None:
+    """While the last run is under way, the schedule stays due, and so runs once that closes."""
+    if not await Schedules(runtime.ledger).under_way(schedule):
+        with suppress(Conflict):
+            await _start(runtime, schedule, by_hand=False)
+
+
+async def run_now(runtime: Runtime, schedule: ScheduleRow) -> str:
+    """An extra run, paused or not, which leaves the next due time alone. Returns its meeting."""
+    if meeting_id := await Schedules(runtime.ledger).under_way(schedule):
+        raise Refusal("overlap", f"{schedule.name} is still running, as meeting {meeting_id}")
+    try:
+        run = await _start(runtime, schedule, by_hand=True)
+    except Conflict:
+        raise Refusal("overlap", f"{schedule.name} has just been started elsewhere") from None
+    if run.meeting_id is None:
+        raise MeshError(f"{schedule.name} could not run. {run.error}")
+    return run.meeting_id
+
+
+async def _start(runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool) -> RunRow:
+    schedules = Schedules(runtime.ledger)
+    try:
+        spec, plan = await Terms.of(schedule).draw_up(runtime)
+        runtime.clerk.notary.check()
+    except Exception as error:
+        run = next_run(schedule, runtime.clerk.clock(), by_hand=by_hand)
+        expected = isinstance(error, MeshError)
+        run.error = str(error) if expected else "The scheduler's log has the error."
+        notice = failed_run(runtime.settings, schedule, run)
+        await schedules.commit([*claim(schedule, run), *notice])
+        cause = None if expected else error
+        log.error("Schedule %s could not run. %s", schedule.name, run.error, exc_info=cause)
+        return run
+    # Opening the memory took time, in which the schedule may have been paused or removed.
+    now = runtime.clerk.clock()
+    if not by_hand and all(row.id != schedule.id for row in await schedules.due(now)):
+        raise Conflict
+    run = next_run(schedule, now, by_hand=by_hand)
+    run.meeting_id = new_meeting_id()
+    await runtime.clerk.convene(
+        spec,
+        convener=schedule.created_by,
+        plan=plan | {"schedule": schedule.name},
+        origin=ORIGIN,
+        meeting_id=run.meeting_id,
+        writes=claim(schedule, run),
+    )
+    log.info("Schedule %s called meeting %s", schedule.name, run.meeting_id)
+    return run

@@ -1,0 +1,122 @@
+"""The supervisor: whatever is due and has no live process behind it is taken up here."""
+
+import time
+from datetime import timedelta
+from functools import partial
+from typing import NoReturn
+
+from sqlmodel import col, select
+
+from curation.decisions.plan import memory_lease, plan_of
+from meetings.chain import stamp
+from meetings.driver import meeting_lease, unclosed
+from meetings.leases import Busy, held
+from meetings.tables import DecisionRow, MeetingRow
+from mesh.runtime import Runtime
+from mesh.service.hosting import CLI_ORIGIN, cancel, host
+from mesh.tasks import KeyedTasks, alarm, repeat
+from protocols.errors import MeshError, Unavailable
+from protocols.events import Convene, MeetingEnded, Note
+from protocols.state import MeetingState
+
+POLL_SECONDS = 0.5
+OUTAGE_PATIENCE_SECONDS = 600.0
+"""How long a meeting waits for a service that is down."""
+FAULT_PATIENCE_SECONDS = 10.0
+"""How long any other failure may last. A file that its owner was saving is whole by then."""
+
+# A meeting found this soon after its start has lost no time that needs giving back.
+_PROMPT = timedelta(seconds=3)
+
+
+class ApplyAbandoned(Note):
+    """The memory could not be written. What was carried stays so, for `mesh apply`."""
+
+    type = "apply_abandoned"
+    reason: str
+
+
+class Supervisor:
+    """Any number may share a ledger: leases settle which of them hosts what."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._clerk = runtime.clerk
+        self._tasks = KeyedTasks()
+        self._news = alarm(runtime.clerk.bus, Convene.type, MeetingEnded.type)
+        self._failing_since: dict[tuple[str, bool], float] = {}
+        """By meeting, and by whether it had ended: closing gets patience of its own."""
+
+    async def run(self) -> NoReturn:
+        try:
+            await repeat("Looking for meetings", self._sweep, POLL_SECONDS, self._news)
+        finally:
+            await self._tasks.stop()
+
+    async def _sweep(self) -> None:
+        ledger, now = self._runtime.ledger, stamp(self._clerk.clock())
+        due = [row for row in await unclosed(ledger) if row.starts_at <= now or row.outcome]
+        cut_off = select(DecisionRow.memory, DecisionRow.meeting_id).where(col(DecisionRow.pending))
+        pending = {memory_lease(memory): meeting for memory, meeting in await ledger.rows(cut_off)}
+        wanted = {row.id for row in due} | set(pending)
+        self._tasks.keep_only(wanted)
+        self._failing_since = {k: at for k, at in self._failing_since.items() if k[0] in wanted}
+        if not any(map(self._tasks.free, wanted)):
+            return
+        taken = await held(ledger)
+        for row in due:
+            if meeting_lease(row.id) not in taken:
+                self._tasks.start(row.id, f"Meeting {row.id}", partial(self._take_up, row, taken))
+        for name, meeting_id in pending.items():
+            if name not in taken:
+                finish = partial(self._finish_writes, meeting_id)
+                self._tasks.start(name, f"Finishing a write of meeting {meeting_id}", finish)
+
+    async def _finish_writes(self, meeting_id: str) -> None:
+        async with self._runtime.curator.writing(meeting_id, None):
+            pass
+
+    async def _take_up(self, row: MeetingRow, taken: set[str]) -> None:
+        state = await self._clerk.state(row.id)
+        now, plan = self._clerk.clock(), plan_of(state)
+        overdue = now >= state.time_limit
+        if row.origin == CLI_ORIGIN and not overdue:
+            return
+        if overdue and not state.outcome:
+            await self._clerk.submit(row.id, None)
+        elif (
+            plan and state.spec.memory and not state.outcome and memory_lease(plan.address) in taken
+        ):
+            return
+        interrupted = state.phase is not None and now - state.starts_at > _PROMPT
+        apply = False if row.origin == CLI_ORIGIN else None
+        try:
+            await host(self._runtime, row.id, resume=interrupted, apply=apply)
+        except Busy:
+            raise
+        except Exception as error:
+            # A ledger that is down raises here, so its outage never counts against a meeting.
+            state = await self._clerk.state(row.id)
+            if not self._hopeless(row.id, state, error):
+                raise
+            await self._give_up(row.id, state, error)
+        self._news.set()  # Another meeting may be waiting for the memory.
+
+    def _hopeless(self, meeting_id: str, state: MeetingState, error: Exception) -> bool:
+        outage = isinstance(error, Unavailable)
+        if outage and state.phase:
+            return False  # While the jury sits, only the ledger is needed, and it is back.
+        now = time.monotonic()
+        since = self._failing_since.setdefault((meeting_id, bool(state.outcome)), now)
+        return now - since >= (OUTAGE_PATIENCE_SECONDS if outage else FAULT_PATIENCE_SECONDS)
+
+    async def _give_up(self, meeting_id: str, state: MeetingState, error: Exception) -> None:
+        why = str(error) if isinstance(error, MeshError) else "The server's log has the error."
+        if not state.outcome:
+            await cancel(self._runtime, meeting_id, f"It could not proceed. {why}")
+        elif not any(
+            event.type == ApplyAbandoned.type
+            for event in await self._clerk.events(meeting_id, limit=state.seq)
+        ):
+            await self._clerk.extend(meeting_id, None, ApplyAbandoned(reason=why))
+        await host(self._runtime, meeting_id, apply=False)

@@ -1,0 +1,1 @@
+"""Meetings and decisions as callers see them: live, explained, counted and exported."""

@@ -1,0 +1,56 @@
+"""One decision in full: its tally, its history, its picture, and what can be done about it."""
+
+from collections import defaultdict
+
+from curation.curator import Curator
+from curation.decisions.decision import Decision, WriteIntended
+from curation.decisions.rulings import change_for, open_to_ruling
+from curation.records.record import DECISION_EVENTS
+from meetings.clerk import Clerk
+from mesh.views.picture import picture
+from protocols.model import Json
+
+
+def docket_entry(decision: Decision) -> Json:
+    """A decision with what each verdict would do, which is enough to rule on it."""
+    case = decision.case
+    changes = {verdict: change_for(case, verdict) for verdict in case.options}
+    return decision.report() | {
+        "memory": decision.memory,
+        "exhibit": case.shown,
+        "choices": [
+            {"verdict": verdict, "change": change and change.to_json()}
+            for verdict, change in changes.items()
+        ],
+    }
+
+
+async def decision_detail(curator: Curator, name: str) -> Json:
+    decision = await curator.decision(name)
+    state = await curator.clerk.state(decision.meeting_id, fresh=False)
+    history = (await histories(curator.clerk, decision.meeting_id))[decision.motion_id]
+    tally = state.motions[decision.motion_id].tally
+    return docket_entry(decision) | {
+        "title": state.spec.title,
+        "tally": tally and tally.to_json(),
+        "veto": next((step["note"] for step in history if step["status"] == "vetoed"), None),
+        "history": history,
+        "graph": picture(decision),
+        "can": {
+            "apply": decision.status == "carried",
+            "undo": decision.status == "applied",
+            "rule": open_to_ruling(decision),
+        },
+    }
+
+
+async def histories(clerk: Clerk, meeting_id: str) -> dict[str, list[Json]]:
+    """By motion: the decision, and every ruling, write and undo since, with who and when."""
+    state = await clerk.state(meeting_id)
+    steps: dict[str, list[Json]] = defaultdict(list)
+    for event in await clerk.events(meeting_id, limit=state.seq):
+        if event.type in DECISION_EVENTS and event.type != WriteIntended.type:
+            step = {"seq": event.seq, "type": event.type, "actor": event.actor, "at": event.at}
+            step |= {key: event.data.get(key) for key in ("status", "verdict", "note")}
+            steps[event.data["motionId"]].append(step)
+    return steps

@@ -1,0 +1,116 @@
+"""Counting how each juror behaved in one meeting, from its stored events."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from protocols.model import Json
+
+Stored = tuple[str, str | None, Json]
+"""An event's type, actor and data. Parsing each into its model would cost many times more."""
+
+
+@dataclass
+class _Motion:
+    removals: dict[str, list[str]]
+    rounds: list[dict[str, str]] = field(default_factory=list)
+    """The valid votes of each round, by juror."""
+    tally: Json | None = None
+    ruling: str | None = None
+    undone: bool = False
+
+    def agree(self, one: str, other: str) -> bool:
+        """As in the tally, verdicts that would remove the same thing agree."""
+        shared = set(self.removals.get(one, ())) & set(self.removals.get(other, ()))
+        return one == other or bool(shared)
+
+
+class JurorCounts:
+    """Plain counts, so that those of many meetings add up."""
+
+    def __init__(self, events: Iterable[Stored]) -> None:
+        self._seats: dict[str, Json] = {}
+        self._seated: list[str] = []
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._seconds: dict[str, list[float]] = defaultdict(list)
+        self._pairs: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._motions: dict[str, _Motion] = defaultdict(lambda: _Motion({}))
+        self._failures: dict[tuple[str, int, str | None], str] = {}
+        self._left: set[str | None] = set()
+        for event in events:
+            self._read(*event)
+        for motion in self._motions.values():
+            if motion.rounds:
+                self._weigh(motion)
+
+    def to_json(self) -> Json:
+        return {
+            "jurors": {
+                name: {
+                    "model": seat.get("model"),
+                    "family": seat.get("family"),
+                    "counts": {**self._counts[name], "seconds": sum(self._seconds[name])},
+                    "slowest": max(self._seconds[name], default=0),
+                }
+                for name, seat in self._seats.items()
+            },
+            "pairs": [[*names, counts] for names, counts in self._pairs.items()],
+        }
+
+    def _read(self, type_: str, actor: str | None, data: Json) -> None:
+        for call in data.get("calls", ()):
+            self._counts[actor or ""].update(calls=1, tokens=call["tokens"], usd=call["usd"])
+            self._seconds[actor or ""].append(call["seconds"])
+        match type_:
+            case "joined" if actor:
+                self._seats[actor] = data
+            case "left":
+                self._left.add(actor)
+            case "phase_started":
+                self._seated = data["seats"]
+            case "motion_lodged" | "motion_proposed":
+                self._motions[data["motion"]["id"]].removals = data["motion"]["removals"]
+            case "ballot_failed":
+                self._failures[data["motionId"], data["round"], actor] = data["failure"]
+            case "ballots_revealed":
+                self._reveal(data)
+            case "motion_decided":
+                self._motions[data["motionId"]].tally = data["tally"]
+            case "ruled":
+                self._motions[data["motionId"]].ruling = data["verdict"]
+            case "write_ended" if data["status"] == "undone":
+                motion = self._motions[data["motionId"]]
+                # Undoing a person's own ruling says nothing of the jurors.
+                motion.undone |= motion.ruling is None
+                motion.ruling = None
+
+    def _reveal(self, data: Json) -> None:
+        votes = {ballot["juror"]: ballot["verdict"] for ballot in data["ballots"]}
+        self._motions[data["motionId"]].rounds.append(votes)
+        for juror in self._seated:
+            self._counts[juror]["ballots"] += 1
+            if juror not in votes:
+                silence = "error" if juror in self._left else "timeout"
+                failure = self._failures.get((data["motionId"], data["round"], juror), silence)
+                self._counts[juror][f"failure {failure}"] += 1
+
+    def _weigh(self, motion: _Motion) -> None:
+        first, last = motion.rounds[0], motion.rounds[-1]
+        # Only first ballots are independent, so only they show a model's own leaning.
+        for one, other in combinations(sorted(first), 2):
+            self._pairs[one, other].update(shared=1, agreed=motion.agree(first[one], first[other]))
+        for juror, verdict in first.items():
+            self._counts[juror][f"verdict {verdict}"] += 1
+        for juror, verdict in last.items():
+            counts = self._counts[juror]
+            if len(motion.rounds) > 1 and juror in first:
+                counts.update(deliberated=1, yielded=not motion.agree(first[juror], verdict))
+            if not motion.tally or motion.tally["result"] == "failed":
+                continue
+            dissented = juror in motion.tally["dissent"]
+            counts.update(decided=1, dissented=dissented)
+            if motion.ruling:
+                counts.update(reviewed=1, overruled=not motion.agree(motion.ruling, verdict))
+            elif motion.undone:
+                counts.update(reviewed=1, overruled=not dissented)
