@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agents.citations import ToolCalled, cited, mark_citations
-from agents.evidence_cache import Grounding
+from agents.evidence_cache import EvidenceCache
 from agents.juror import Scene
 from agents.llm.chat_model import REPLY_TOKENS, Bill, ChatModel, Reply
 from agents.llm.families import family_of
@@ -50,14 +50,14 @@ class ChatJuror:
         profile: JurorProfile,
         *,
         prompt_dirs: Sequence[Path] = (),
-        grounding: Grounding | None = None,
+        evidence: EvidenceCache | None = None,
     ) -> None:
         self.name = name
         self.seat = Join(model=profile.model, family=family_of(profile))
         self._profile = profile
         self._model = ChatModel(name, profile)
         self._prompts = Prompts(prompt_dirs)
-        self._grounding = grounding or Grounding()
+        self._evidence = evidence or EvidenceCache()
 
     async def ballot(self, scene: Scene, standing: Standing) -> Vote | FailBallot:
         motion = standing.motion
@@ -80,7 +80,7 @@ class ChatJuror:
         return Vote(motion_id=motion.id, verdict=verdict, reason=reason, calls=tuple(bill.calls))
 
     async def prepare(self, scene: Scene, standing: Standing | None) -> None:
-        await self._grounding.desk(scene).evidence(scene, _question(scene, standing))
+        await self._evidence.evidence(scene, _question(scene, standing))
 
     async def argue(self, scene: Scene, standing: Standing | None) -> Speak | None:
         question = _question(scene, standing)
@@ -127,7 +127,7 @@ class ChatJuror:
     ) -> Json:
         return view(scene, self.name, question, standing) | {
             "guidance": self._prompts.guidance(question.kind),
-            "evidence": await self._grounding.desk(scene).evidence(scene, question),
+            "evidence": await self._evidence.evidence(scene, question),
             "tools": False,
         }
 
@@ -143,10 +143,10 @@ class ChatJuror:
 
         Each round is a fresh prompt, so a result is quoted data like any other, for any provider.
         """
-        desk, phase = self._grounding.desk(scene), scene.state.phase
+        phase = scene.state.phase
         if not (phase and phase.purpose in ("deliberate", "discuss")):
             return None
-        tools = await desk.tools(question)
+        tools = await self._evidence.tools(scene, question)
         offers = [tool.offer() for tool in tools]
         lookups: list[ToolCalled] = facts["lookups"]
         for _ in range(TOOL_ROUNDS if tools else 0):
@@ -163,7 +163,7 @@ class ChatJuror:
             requests = [each for each in reply.tool_requests if each not in answered]
             if not requests:
                 break
-            lookups += await desk.use(scene, question, tools, requests)
+            lookups += await self._evidence.use(scene, question, tools, requests)
         return None
 
     async def _read(
@@ -193,7 +193,7 @@ class ChatJuror:
 
     def _marked(self, scene: Scene, text: str, facts: Json) -> str:
         known = {
-            *self._grounding.desk(scene).fetched,
+            *self._evidence.citable(scene),
             *(each.result.id for each in scene.scratch if each.result),
             # An exhibit may hold an error code that only looks like a citation.
             *cited(str(facts["shown"])),

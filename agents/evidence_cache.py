@@ -28,16 +28,23 @@ FETCH_SECONDS = 15.0
 CALLS_A_ROUND = 4
 
 Source = Callable[[Question], Awaitable[Sequence[str]]]
-Shelf = Callable[[Question], Awaitable[Sequence[Tool]]]
 
 
 @dataclass(frozen=True)
-class Library:
-    """What the jurors of one meeting can consult."""
+class EvidenceSources:
+    """Where the jurors of one meeting get their evidence and their tools."""
 
-    sources: Mapping[str, Source] = field(default_factory=dict)
-    shelves: Sequence[Shelf] = ()
+    texts: Mapping[str, Source] = field(default_factory=dict)
+    tools: Sequence[Callable[[Question], Awaitable[Sequence[Tool]]]] = ()
     nearest_memories: Callable[[Question, str], Awaitable[Sequence[str]]] | None = None
+
+
+@dataclass
+class _Meeting:
+    sources: EvidenceSources
+    fetches: dict[object, asyncio.Task[EvidenceFetched]] = field(default_factory=dict)
+    recorded: set[object] = field(default_factory=set)
+    citable: set[str] = field(default_factory=set)
 
 
 async def _or_none(what: str, fetch: Callable[[], Awaitable[T]]) -> T | None:
@@ -49,33 +56,37 @@ async def _or_none(what: str, fetch: Callable[[], Awaitable[T]]) -> T | None:
         return None
 
 
-class Desk:
-    """One meeting's evidence, fetched once for all the jurors in this process."""
+class EvidenceCache:
+    """Fetches each meeting's evidence once, for all the jurors in this process."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._fetches: dict[object, asyncio.Task[EvidenceFetched]] = {}
-        self._recorded: set[object] = set()
-        self.fetched: set[str] = set()
+    def __init__(self, sources: Callable[[MeetingState], EvidenceSources] | None = None) -> None:
+        self._sources = sources or (lambda state: EvidenceSources())
+        # Keyed by the meeting's budget, which lives only while a juror here is in the meeting.
+        self._meetings: WeakKeyDictionary[RemainingBudget, _Meeting] = WeakKeyDictionary()
+
+    def citable(self, scene: Scene) -> set[str]:
+        """The ids of all that has been fetched in this meeting."""
+        return self._meeting(scene).citable
 
     async def evidence(self, scene: Scene, question: Question) -> tuple[Evidence, ...]:
-        if not self._library.sources:
+        meeting, key = self._meeting(scene), (question.thread, question.disputed)
+        if not meeting.sources.texts:
             return ()
-        key = (question.thread, question.disputed)
-        if key not in self._fetches:
-            self._fetches[key] = asyncio.create_task(self._fetch(question))
-        found = await asyncio.shield(self._fetches[key])
-        if key not in self._recorded:
-            self._recorded.add(key)
-            self.fetched.update(each.id for each in found.evidence)
+        if key not in meeting.fetches:
+            meeting.fetches[key] = asyncio.create_task(_fetch(meeting.sources.texts, question))
+        found = await asyncio.shield(meeting.fetches[key])
+        if key not in meeting.recorded:
+            meeting.recorded.add(key)
+            meeting.citable.update(each.id for each in found.evidence)
             scene.note(found)
         return found.evidence
 
-    async def tools(self, question: Question) -> list[Tool]:
-        shelves = await asyncio.gather(
-            *(_or_none("some tools", partial(shelf, question)) for shelf in self._library.shelves)
+    async def tools(self, scene: Scene, question: Question) -> list[Tool]:
+        finders = self._meeting(scene).sources.tools
+        found = await asyncio.gather(
+            *(_or_none("some tools", partial(find, question)) for find in finders)
         )
-        return [tool for shelf in shelves for tool in shelf or ()]
+        return [tool for tools in found for tool in tools or ()]
 
     async def use(
         self,
@@ -85,12 +96,12 @@ class Desk:
         requests: Sequence[ToolRequest],
     ) -> list[ToolCalled]:
         """Run one round of a juror's requests side by side, and put each on the record."""
-        tools = {tool.name: tool for tool in offered}
+        meeting, tools = self._meeting(scene), {tool.name: tool for tool in offered}
 
         async def call(request: ToolRequest) -> ToolCalled:
             started, result, error = time.monotonic(), None, "The juror's turn ended first."
             try:
-                result, error = await self._run(question, tools.get(request.name), request)
+                result, error = await _run(meeting, question, tools.get(request.name), request)
             finally:
                 called = ToolCalled(
                     **question.thread._asdict(),
@@ -105,56 +116,47 @@ class Desk:
 
         return await asyncio.gather(*map(call, requests[:CALLS_A_ROUND]))
 
-    async def _fetch(self, question: Question) -> EvidenceFetched:
-        sources = self._library.sources
-        answers = await asyncio.gather(
-            *(_or_none(name, partial(source, question)) for name, source in sources.items())
-        )
-        found = dict(zip(sources, answers, strict=True))
-        return EvidenceFetched(
-            **question.thread._asdict(),
-            evidence=tuple(Evidence.of(name, text) for name in found for text in found[name] or ()),
-            missing=tuple(name for name in found if found[name] is None),
-        )
-
-    async def _run(
-        self, question: Question, tool: Tool | None, request: ToolRequest
-    ) -> tuple[Evidence | None, str]:
-        if tool is None:
-            return None, "No such tool was offered."
-        try:
-            arguments = json.loads(request.arguments)
-        except (ValueError, RecursionError):
-            arguments = None
-        if not isinstance(arguments, dict):
-            return None, "The arguments were not a JSON object."
-        try:
-            async with asyncio.timeout(tool.seconds):
-                result = Evidence.of(tool.name, await tool.run(arguments))
-        except TimeoutError:
-            return None, f"No result within {tool.seconds:g} s."
-        except MeshError as error:
-            return None, printable(str(error))[:500]
-        except Exception as error:
-            return None, f"The tool failed ({type(error).__name__})."
-        self.fetched.add(result.id)
-        if nearest := self._library.nearest_memories:
-            links = await _or_none("links", partial(nearest, question, result.text)) or ()
-            links = [printable(link)[:500] for link in links if link not in result.text]
-            result = result.model_copy(update={"links": tuple(links)})
-        return result, ""
+    def _meeting(self, scene: Scene) -> _Meeting:
+        if scene.budget not in self._meetings:
+            self._meetings[scene.budget] = _Meeting(self._sources(scene.state))
+        return self._meetings[scene.budget]
 
 
-class Grounding:
-    """Opens a desk for each meeting, which lasts as long as a juror here is sitting it."""
+async def _fetch(sources: Mapping[str, Source], question: Question) -> EvidenceFetched:
+    answers = await asyncio.gather(
+        *(_or_none(name, partial(source, question)) for name, source in sources.items())
+    )
+    found = dict(zip(sources, answers, strict=True))
+    return EvidenceFetched(
+        **question.thread._asdict(),
+        evidence=tuple(Evidence.of(name, text) for name in found for text in found[name] or ()),
+        missing=tuple(name for name in found if found[name] is None),
+    )
 
-    def __init__(self, open_library: Callable[[MeetingState], Library] | None = None) -> None:
-        self._open_library = open_library
-        # A meeting's budget has exactly that lifetime.
-        self._desks: WeakKeyDictionary[RemainingBudget, Desk] = WeakKeyDictionary()
 
-    def desk(self, scene: Scene) -> Desk:
-        if scene.budget not in self._desks:
-            library = self._open_library(scene.state) if self._open_library else Library()
-            self._desks[scene.budget] = Desk(library)
-        return self._desks[scene.budget]
+async def _run(
+    meeting: _Meeting, question: Question, tool: Tool | None, request: ToolRequest
+) -> tuple[Evidence | None, str]:
+    if tool is None:
+        return None, "No such tool was offered."
+    try:
+        arguments = json.loads(request.arguments)
+    except (ValueError, RecursionError):
+        arguments = None
+    if not isinstance(arguments, dict):
+        return None, "The arguments were not a JSON object."
+    try:
+        async with asyncio.timeout(tool.seconds):
+            result = Evidence.of(tool.name, await tool.run(arguments))
+    except TimeoutError:
+        return None, f"No result within {tool.seconds:g} s."
+    except MeshError as error:
+        return None, printable(str(error))[:500]
+    except Exception as error:
+        return None, f"The tool failed ({type(error).__name__})."
+    meeting.citable.add(result.id)
+    if nearest := meeting.sources.nearest_memories:
+        links = await _or_none("links", partial(nearest, question, result.text)) or ()
+        links = [printable(link)[:500] for link in links if link not in result.text]
+        result = result.model_copy(update={"links": tuple(links)})
+    return result, ""

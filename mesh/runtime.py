@@ -15,7 +15,7 @@ from meetings.bus import Bus, LocalBus
 from meetings.clerk import Clerk
 from meetings.ledger import Ledger
 from meetings.notary import Notary
-from mesh.jury.evidence_sources import Librarian
+from mesh.jury.evidence_sources import ConfiguredEvidence
 from mesh.jury.selection import build_juror
 from mesh.network.presence import Presence
 from mesh.settings import Settings
@@ -44,14 +44,13 @@ class Runtime:
         return Presence(self.ledger)
 
     @cached_property
-    def librarian(self) -> Librarian:
-        return Librarian(self.settings, self.clerk, self.curator.embedder)
+    def evidence(self) -> ConfiguredEvidence:
+        return ConfiguredEvidence(self.settings, self.clerk, self.curator.embedder)
 
     def juror(self, name: str, profile: JurorProfile) -> Juror:
         """Built once, so that its model stays loaded between meetings."""
         if (name, profile) not in self._jurors:
-            grounding = self.librarian.grounding
-            self._jurors[name, profile] = build_juror(self.settings, name, profile, grounding)
+            self._jurors[name, profile] = build_juror(self.settings, name, profile, self.evidence)
         return self._jurors[name, profile]
 
 
@@ -70,7 +69,7 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
         embedder = Embedder(settings.home / "embeddings")
         curator = Curator(clerk, embedder, settings.home / "indexes")
         runtime = Runtime(settings, clerk, curator, redis)
-        stack.push_async_callback(runtime.librarian.close)
+        stack.push_async_callback(runtime.evidence.close)
         yield runtime
 
 

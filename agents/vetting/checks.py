@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import cast
 
 from agents.citations import ToolCalled
-from agents.evidence_cache import Grounding, Library
+from agents.evidence_cache import EvidenceCache, EvidenceSources
 from agents.juror import Advocate, Juror, Scene
 from agents.threads import Question
 from agents.tools import Tool, takes
@@ -80,7 +80,7 @@ def grade(errand: Errand, tools_called: Sequence[str], answer: str) -> int:
 
 
 async def vet(
-    build: Callable[[Grounding], Juror], options: tuple[str, ...], repeats: int, seed: int
+    build: Callable[[EvidenceCache], Juror], options: tuple[str, ...], repeats: int, seed: int
 ) -> Report:
     """`options` are the verdicts on a pair of statements."""
     dice = random.Random(seed)
@@ -118,9 +118,9 @@ async def vet(
 
 
 class _Vetting:
-    def __init__(self, build: Callable[[Grounding], Juror], options: tuple[str, ...]) -> None:
+    def __init__(self, build: Callable[[EvidenceCache], Juror], options: tuple[str, ...]) -> None:
         self._errands: dict[str, Errand] = {}
-        self.juror = build(Grounding(lambda state: Library(shelves=[self._shelf])))
+        self.juror = build(EvidenceCache(lambda state: EvidenceSources(tools=[self._tools])))
         self.argues = self.juror.seat.can_argue
         self.ballots: list[Vote | FailBallot] = []
         self.calls: list[Call] = []
@@ -173,7 +173,7 @@ class _Vetting:
             grade=grade(errand, called, answer),
         )
 
-    async def _shelf(self, question: Question) -> list[Tool]:
+    async def _tools(self, question: Question) -> list[Tool]:
         errand = self._errands[question.thread.topic or ""]
 
         def tool(name: str) -> Tool:

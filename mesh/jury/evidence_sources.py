@@ -1,4 +1,4 @@
-"""Stocking each meeting's library from its memory, its past decisions and the user's tools."""
+"""A meeting's sources of evidence: its memory, past decisions and the user's tools."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
-from agents.evidence_cache import Grounding, Library, Source
+from agents.evidence_cache import EvidenceCache, EvidenceSources, Source
 from agents.threads import Question
 from agents.tools import Tool, Toolbox, takes
 from curation.decisions.history import History
@@ -44,9 +44,11 @@ def _once(load: Callable[[], Coroutine[Any, Any, T]]) -> Callable[[], Awaitable[
     return loaded
 
 
-class Librarian:
+class ConfiguredEvidence(EvidenceCache):
+    """The cache over this installation's memories and tool servers."""
+
     def __init__(self, settings: Settings, clerk: Clerk, embedder: Embedder) -> None:
-        self.grounding = Grounding(self._library)
+        super().__init__(self._sources_for)
         self._clerk = clerk
         self._embedder = embedder
         self._servers = [
@@ -54,7 +56,7 @@ class Librarian:
             for name, server in settings.file.tools.items()
         ]
 
-    def _library(self, state: MeetingState) -> Library:
+    def _sources_for(self, state: MeetingState) -> EvidenceSources:
         toolbox = _once(self._toolbox)
 
         async def users_tools(question: Question) -> list[Tool]:
@@ -63,18 +65,18 @@ class Librarian:
         async def date(question: Question) -> list[str]:
             return [f"Today is {self._clerk.clock():%A %Y-%m-%d} (UTC)."]
 
-        shelves = [users_tools] if self._servers else []
+        tools = [users_tools] if self._servers else []
         plan = plan_of(state)
         if plan is None:
-            return Library({"date": date}, shelves)
-        memory = _ReadingRoom(plan, self._clerk, self._embedder)
+            return EvidenceSources({"date": date}, tools)
+        memory = _MemorySources(plan, self._clerk, self._embedder)
         sources: dict[str, Source] = {
             "date": date,
             "source": memory.sources,
             "neighbour": memory.neighbours,
             "precedent": memory.precedents,
         }
-        return Library(sources, [memory.tools, *shelves], memory.links)
+        return EvidenceSources(sources, [memory.tools, *tools], memory.links)
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self._servers))
@@ -89,7 +91,7 @@ def _case(question: Question) -> Case | None:
     return Case.model_validate(question.exhibit) if question.kind in KINDS else None
 
 
-class _ReadingRoom:
+class _MemorySources:
     """A meeting's memory, read once and consulted on a thread of its own."""
 
     def __init__(self, plan: Plan, clerk: Clerk, embedder: Embedder) -> None:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 import curation
 from agents.chat_juror import ChatJuror
-from agents.evidence_cache import Grounding
+from agents.evidence_cache import EvidenceCache
 from agents.juror import Juror
 from agents.llm.families import default_jury
 from agents.llm.profile import JurorProfile
@@ -86,11 +86,11 @@ def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile
 
 
 def build_juror(
-    settings: Settings, name: str, profile: JurorProfile, grounding: Grounding | None
+    settings: Settings, name: str, profile: JurorProfile, evidence: EvidenceCache | None
 ) -> Juror:
     if is_local(profile):
         return LocalJuror(name, _PANELLISTS[profile.model])
     prompt_dirs = [Path(curation.__file__).parent / "prompts"]
     if settings.file.prompts:
         prompt_dirs.insert(0, settings.folder / settings.file.prompts.expanduser())
-    return ChatJuror(name, profile, prompt_dirs=prompt_dirs, grounding=grounding)
+    return ChatJuror(name, profile, prompt_dirs=prompt_dirs, evidence=evidence)
