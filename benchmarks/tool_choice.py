@@ -18,7 +18,7 @@ from agents.tools import TOOLS_SHOWN, Tool, Toolbox, takes
 from curation.decisions.history import History
 from curation.inference.embedding import Embedder
 from curation.memory.snapshot import Snapshot, Statement
-from curation.recall.evidence import Archive
+from curation.recall.evidence import MemoryEvidence
 
 STATEMENTS = 27_000
 RESULTS = 100
@@ -63,15 +63,15 @@ def link_results(path, cache):
     random.Random(0).shuffle(texts)
     texts = texts[:STATEMENTS]
     statements = [Statement(str(number), "Memory", text) for number, text in enumerate(texts)]
-    archive = Archive(Snapshot(statements), History(), Embedder(cache))
+    evidence = MemoryEvidence(Snapshot(statements), History(), Embedder(cache))
     sampled = texts[:: len(texts) // RESULTS][:RESULTS]
     results = [f"The search returned: {text}" for text in sampled]
-    archive.search("", results, 2)  # Embeds the memory and the results.
+    evidence.search("", results, 2)  # Embeds the memory and the results.
 
     def singly():
-        return [archive.search("", [result], 2)[0] for result in results]
+        return [evidence.search("", [result], 2)[0] for result in results]
 
-    for label, link in (("together", lambda: archive.search("", results, 2)), ("singly", singly)):
+    for label, link in (("together", lambda: evidence.search("", results, 2)), ("singly", singly)):
         runs = [timed(link) for _ in range(5)]
         right = sum(f"Memory: {t}" in links for t, links in zip(sampled, runs[0][0], strict=True))
         print(

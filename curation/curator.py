@@ -1,35 +1,29 @@
-"""The curator: lodges a meeting's docket, settles its motions, and applies or undoes them."""
+"""The curator: lodges a meeting's docket, resolves its motions, and applies or undoes them."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
-from curation.decisions.contributions import attribute
 from curation.decisions.decision import Decision, decisions_of, opened, split_id
-from curation.decisions.docket import draw_up, nominations
+from curation.decisions.docket import Surveyed, draw_up, nominations
 from curation.decisions.health import Health, HealthMeasured, measure, trend_entry
 from curation.decisions.history import History
+from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.plan import Plan, memory_lease, plan_of
-from curation.decisions.resolve import Settled, settle
+from curation.decisions.resolve import settle
 from curation.decisions.writer import MemoryWriter, writer_for
 from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
 from curation.kinds.case import fingerprint
 from curation.kinds.kind import Progress, Survey
-from curation.stores import MemorySource, open_store
+from curation.stores import MemorySource
 from meetings.chain import stamp
 from meetings.clerk import Clerk
 from meetings.leases import lease
 from protocols.errors import BadInput, MeshError, NotFound, Refusal
-from protocols.events import CloseDocket, Lodge, Note
-
-
-class Surveyed(Note):
-    type = "memory_surveyed"
-    statements: int
-    backlog: int
-    remembered: int
+from protocols.events import CloseDocket, Lodge
+from protocols.state import MeetingState
 
 
 class Curator:
@@ -37,29 +31,42 @@ class Curator:
         self.clerk = clerk
         self.embedder = embedder
         self._index_root = index_root
+        self._held: dict[str, OpenMemory] = {}
+
+    @asynccontextmanager
+    async def hold(self, plan: Plan) -> AsyncIterator[OpenMemory]:
+        """Take the lease on a plan's memory, or raise Busy.
+
+        Until the block ends, lodging, evidence, resolving and writing share this one OpenMemory.
+        """
+        async with lease(self.clerk.ledger, memory_lease(plan.address)), self.using(plan) as memory:
+            self._held[plan.address] = memory
+            try:
+                yield memory
+            finally:
+                del self._held[plan.address]
+
+    @asynccontextmanager
+    async def using(self, plan: Plan) -> AsyncIterator[OpenMemory]:
+        """A plan's memory: the one that this process holds, or else one for this block alone."""
+        if (held := self._held.get(plan.address)) and held.source == plan.source:
+            yield held
+            return
+        with closing(OpenMemory(self.clerk.ledger, plan.source, plan.address)) as memory:
+            yield memory
 
     async def survey(
         self, source: MemorySource, progress: Progress | None = None
     ) -> tuple[Survey, History]:
-        with closing(await asyncio.to_thread(open_store, source)) as store:
-            snapshot = await asyncio.to_thread(store.read)
-            address, layout = store.address, store.layout
-        await attribute(self.clerk.ledger, address, snapshot)
-        history = await History.load(self.clerk.ledger, address)
-        survey = Survey(
-            snapshot=snapshot,
-            layout=layout,
-            embedder=self.embedder,
-            lineage=history.lineage(),
-            applied=tuple(each.change for each in history.applied() if each.change),
-            index_dir=self._index_root and self._index_root / fingerprint(address),
-            progress=progress,
-        )
-        return survey, history
+        """Read a memory outside any meeting, ready for nomination."""
+        async with open_memory(self.clerk.ledger, source) as memory:
+            return await self._survey(memory, progress), await memory.history()
 
     async def lodge(self, meeting_id: str, progress: Progress | None = None) -> None:
+        """Draw up a meeting's docket from its memory, and lodge the motions."""
         plan = await self._plan(meeting_id)
-        survey, history = await self.survey(plan.source, progress)
+        async with self.using(plan) as memory:
+            survey, history = await self._survey(memory, progress), await memory.history()
         nominated = await asyncio.to_thread(nominations, survey, plan.kinds)
         docket = await asyncio.to_thread(
             draw_up, nominated, survey, history, plan.jury, plan.max_motions
@@ -80,38 +87,32 @@ class Curator:
         )
 
     async def close(self, meeting_id: str, *, apply: bool) -> None:
-        """The closing action of a meeting. To `apply`, the caller holds the memory's lease."""
+        """Turn a meeting's tallies into decisions. To `apply` them, the caller holds the memory."""
         state = await self.clerk.state(meeting_id)
         plan = await self._plan(meeting_id)
-        if not await decisions_of(self.clerk, meeting_id):
-            history = await History.load(self.clerk.ledger, plan.address)
-            settled = await asyncio.to_thread(settle, state, history.lineage(), plan.max_changes)
-            settled = await self._finished(settled, plan)
-            at = stamp(self.clerk.clock())
-            decisions = [opened(meeting_id, state, plan, *each, at) for each in settled]
-            if settled:
-                writes = [write for decision in decisions for write in decision.index()]
-                notes = [made for _, made in settled]
-                await self.clerk.extend(meeting_id, None, *notes, writes=writes)
-        # A jury that ran out of money still decided, in full, whatever it did decide.
-        if apply and state.outcome in ("completed", "budget"):
-            async with writer_for(self.clerk, plan) as writer:
+        async with self.using(plan) as memory:
+            await memory.history(fresh=True)
+            if not await decisions_of(self.clerk, meeting_id):
+                await self._decide(meeting_id, state, plan, memory)
+            # A jury that ran out of money still decided, in full, whatever it did decide.
+            if apply and state.outcome in ("completed", "budget"):
+                writer = await writer_for(self.clerk, memory)
                 await writer.apply(await self._named(meeting_id, deferred=False))
-        events = await self.clerk.events(meeting_id, limit=state.seq)
-        measured = [each.body for each in events if each.type == HealthMeasured.type]
-        # A second measurement means that this action ran before, up to a crash.
-        if len(measured) == 1 and isinstance(before := measured[0], HealthMeasured):
-            after = await self._health(plan) if state.motions else before.health
-            await self._record_health(meeting_id, plan, before.health, after)
+            events = await self.clerk.events(meeting_id, limit=state.seq)
+            measured = [each.body for each in events if each.type == HealthMeasured.type]
+            # A second measurement means that this action ran before, up to a crash.
+            if len(measured) == 1 and isinstance(before := measured[0], HealthMeasured):
+                after = await self._health(plan, memory) if state.motions else before.health
+                await self._record_health(meeting_id, plan, before.health, after)
 
     async def apply(self, name: str, actor: str | None = None) -> list[Decision]:
         """Carry out a meeting's carried decisions, or one decision. Returns what was named."""
-        async with self.writing(name, actor) as writer, self._measured(name):
+        async with self.writing(name, actor) as writer, self._measured(name, writer.memory):
             await writer.apply(await self._named(name, deferred=False))
         return await self._named(name)
 
     async def undo(self, name: str, actor: str | None = None) -> list[Decision]:
-        async with self.writing(name, actor) as writer, self._measured(name):
+        async with self.writing(name, actor) as writer, self._measured(name, writer.memory):
             await writer.undo(await self._named(name))
         return await self._named(name)
 
@@ -127,37 +128,57 @@ class Curator:
         plan = await self._plan(meeting_id)
         if not (await self.clerk.state(meeting_id)).outcome:
             raise Refusal("meeting-open", f"Meeting {meeting_id} has not ended yet")
-        async with (
-            lease(self.clerk.ledger, memory_lease(plan.address)),
-            writer_for(self.clerk, plan, actor) as writer,
-        ):
-            yield writer
+        async with self.hold(plan) as memory:
+            yield await writer_for(self.clerk, memory, actor)
 
-    async def _finished(self, settled: list[Settled], plan: Plan) -> list[Settled]:
-        survey, finished = None, []
-        for case, made in settled:
+    async def _survey(self, memory: OpenMemory, progress: Progress | None = None) -> Survey:
+        snapshot, history = await memory.snapshot(), await memory.history()
+        return Survey(
+            snapshot=snapshot,
+            layout=(await memory.store()).layout,
+            embedder=self.embedder,
+            lineage=history.lineage(),
+            applied=tuple(each.change for each in history.applied() if each.change),
+            index_dir=self._index_root and self._index_root / fingerprint(memory.address),
+            progress=progress,
+        )
+
+    async def _decide(
+        self, meeting_id: str, state: MeetingState, plan: Plan, memory: OpenMemory
+    ) -> None:
+        lineage = (await memory.history()).lineage()
+        survey, notes, decisions = None, [], []
+        at = stamp(self.clerk.clock())
+        for case, made in await asyncio.to_thread(settle, state, lineage, plan.max_changes):
             kind = KINDS.get(case.kind)
             if kind and kind.finish and made.change:
-                survey = survey or (await self.survey(plan.source))[0]
+                survey = survey or await self._survey(memory)
                 change = await asyncio.to_thread(kind.finish, made.change, survey)
                 made = made.model_copy(update={"change": change})
-            finished.append((case, made))
-        return finished
+            notes.append(made)
+            decisions.append(opened(meeting_id, state, plan, case, made, at))
+        if decisions:
+            writes = [write for decision in decisions for write in decision.index()]
+            await self.clerk.extend(meeting_id, None, *notes, writes=writes)
+            memory.recorded(*decisions)
 
     @asynccontextmanager
-    async def _measured(self, name: str) -> AsyncIterator[None]:
+    async def _measured(self, name: str, memory: OpenMemory) -> AsyncIterator[None]:
         """Record the memory's health on either side of a later apply or undo that changes it."""
         meeting_id = await self.clerk.ledger.resolve(split_id(name)[0])
         plan = await self._plan(meeting_id)
-        before = await self._health(plan)
+        before = await self._health(plan, memory)
+        # Measuring may have taken minutes, and a person can rule without the lease.
+        await memory.history(fresh=True)
         yield
-        if before and (after := await self._health(plan)) != before:
+        if before and (after := await self._health(plan, memory)) != before:
             await self._record_health(meeting_id, plan, before, after)
 
-    async def _health(self, plan: Plan) -> Health | None:
-        """None if the memory or the embedder is out of reach, which must not stop a write."""
+    async def _health(self, plan: Plan, memory: OpenMemory) -> Health | None:
+        """Measure the memory as it is now. None if it or the embedder is out of reach."""
         with suppress(MeshError):
-            survey, history = await self.survey(plan.source)
+            await memory.snapshot(fresh=True)
+            survey, history = await self._survey(memory), await memory.history()
             found = await asyncio.to_thread(nominations, survey, {"statements"} & {*plan.kinds})
             return await asyncio.to_thread(
                 measure, survey.snapshot, history, found.get("statements")

@@ -45,7 +45,7 @@ class Runtime:
 
     @cached_property
     def evidence(self) -> ConfiguredEvidence:
-        return ConfiguredEvidence(self.settings, self.clerk, self.curator.embedder)
+        return ConfiguredEvidence(self.settings, self.curator)
 
     def juror(self, name: str, profile: JurorProfile) -> Juror:
         """Built once, so that its model stays loaded between meetings."""

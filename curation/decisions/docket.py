@@ -10,9 +10,17 @@ from curation.kinds.case import Case
 from curation.kinds.kind import Nominee, Survey
 from curation.kinds.statements import advisory_case
 from curation.memory.changes import Retire
+from protocols.events import Note
 
 Nominations = Mapping[str, list[Nominee]]
 """By kind."""
+
+
+class Surveyed(Note):
+    type = "memory_surveyed"
+    statements: int
+    backlog: int
+    remembered: int
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,22 @@
 """Carrying decisions out and back. The intent reaches the ledger before the memory is touched."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, closing
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from curation.decisions.decision import (
     Decision,
+    DecisionNote,
     Status,
     WriteEnded,
     WriteIntended,
     amend,
     decisions_of,
 )
-from curation.decisions.history import History
-from curation.decisions.plan import Plan
+from curation.decisions.open_memory import OpenMemory
 from curation.lineage.absorbed import chain_veto
 from curation.lineage.dependence import builds_on
-from curation.stores import Store, open_store
+from curation.stores import Store
 from curation.stores.store import Stale, Stamp
 from meetings.clerk import Clerk
 from protocols.errors import MeshError, Refusal
@@ -38,21 +37,22 @@ async def to_the_end(work: Callable[[], T]) -> T:
 class MemoryWriter:
     """Writes to one memory. Its caller holds that memory's lease."""
 
-    def __init__(self, clerk: Clerk, store: Store, actor: str | None) -> None:
+    def __init__(self, clerk: Clerk, memory: OpenMemory, store: Store, actor: str | None) -> None:
+        self.memory = memory
         self._clerk = clerk
         self._store = store
         self._actor = actor
 
     async def recover(self) -> None:
         """Finish the writes that a crash cut short."""
-        history = await History.load(self._clerk.ledger, self._store.address)
+        history = await self.memory.history()
         for meeting_id in {each.meeting_id for each in history.decisions if each.pending}:
             for decision in await decisions_of(self._clerk, meeting_id):
                 if decision.pending:
                     await self._finish(decision)
 
     async def apply(self, decisions: Sequence[Decision]) -> None:
-        history = await History.load(self._clerk.ledger, self._store.address)
+        history = await self.memory.history()
         lineage = history.lineage()
         for decision in decisions:
             change = decision.change
@@ -76,7 +76,7 @@ class MemoryWriter:
 
     async def undo(self, decisions: Sequence[Decision]) -> None:
         """Newest first. Nothing is undone if a decision outside these builds on one of them."""
-        history = await History.load(self._clerk.ledger, self._store.address)
+        history = await self.memory.history()
         ours = {each.id: each for each in decisions if each.status == "applied"}
         applied = history.applied()
         for position, earlier in enumerate(applied):
@@ -87,7 +87,7 @@ class MemoryWriter:
                     raise Refusal("builds-on", message)
         for decision in sorted(ours.values(), key=lambda each: each.applied_at or "", reverse=True):
             intent = WriteIntended(motion_id=decision.motion_id, action="undo")
-            ended = await self._finish(await amend(self._clerk, decision, intent, self._actor))
+            ended = await self._finish(await self._amend(decision, intent))
             if ended.status != "undone":
                 raise MeshError(f"{decision.id}: {ended.note}")
 
@@ -98,7 +98,7 @@ class MemoryWriter:
         except Stale as stale:
             return await self._end(decision, "stale", str(stale))
         intent = WriteIntended(motion_id=decision.motion_id, action="apply", edit=edit)
-        return await self._finish(await amend(self._clerk, decision, intent, self._actor))
+        return await self._finish(await self._amend(decision, intent))
 
     async def _finish(self, decision: Decision) -> Decision:
         edit = decision.edit
@@ -124,19 +124,22 @@ class MemoryWriter:
 
     async def _end(self, decision: Decision, status: Status, note: str) -> Decision:
         ended = WriteEnded(motion_id=decision.motion_id, status=status, note=note)
-        return await amend(self._clerk, decision, ended, self._actor)
+        return await self._amend(decision, ended)
+
+    async def _amend(self, decision: Decision, note: DecisionNote) -> Decision:
+        amended = await amend(self._clerk, decision, note, self._actor)
+        self.memory.recorded(amended)
+        return amended
 
 
-@asynccontextmanager
-async def writer_for(
-    clerk: Clerk, plan: Plan, actor: str | None = None
-) -> AsyncIterator[MemoryWriter]:
-    with closing(await asyncio.to_thread(open_store, plan.source)) as store:
-        if store.address != plan.address:
-            raise MeshError(
-                f"The meeting was about {plan.address}, but its source now leads to "
-                f"{store.address}. Nothing was written."
-            )
-        writer = MemoryWriter(clerk, store, actor)
-        await writer.recover()
-        yield writer
+async def writer_for(clerk: Clerk, memory: OpenMemory, actor: str | None = None) -> MemoryWriter:
+    """A writer for a memory whose lease the caller holds, with cut-off writes finished."""
+    store = await memory.store()
+    if store.address != memory.address:
+        raise MeshError(
+            f"The meeting was about {memory.address}, but its source now leads to "
+            f"{store.address}. Nothing was written."
+        )
+    writer = MemoryWriter(clerk, memory, store, actor)
+    await writer.recover()
+    return writer

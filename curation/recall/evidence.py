@@ -40,7 +40,7 @@ def nearest_rows(queries: Vectors, memory: Vectors, count: int) -> list[list[int
     ]
 
 
-class Archive:
+class MemoryEvidence:
     """One reading of a memory. Its methods block, and are for one thread at a time."""
 
     def __init__(self, snapshot: Snapshot, history: History, embedder: Embedder) -> None:

@@ -3,21 +3,17 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
 from agents.evidence_cache import EvidenceCache, EvidenceSources, Source
 from agents.threads import Question
 from agents.tools import Tool, Toolbox, takes
-from curation.decisions.history import History
+from curation.curator import Curator
 from curation.decisions.plan import Plan, plan_of
-from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
 from curation.kinds.case import Case
-from curation.recall.evidence import Archive, tenant_of
-from curation.stores import open_store
-from meetings.clerk import Clerk
+from curation.recall.evidence import MemoryEvidence, tenant_of
 from mesh.jury.tool_servers import ToolServer
 from mesh.settings import Settings
 from protocols.errors import BadInput
@@ -47,10 +43,9 @@ def _once(load: Callable[[], Coroutine[Any, Any, T]]) -> Callable[[], Awaitable[
 class ConfiguredEvidence(EvidenceCache):
     """The cache over this installation's memories and tool servers."""
 
-    def __init__(self, settings: Settings, clerk: Clerk, embedder: Embedder) -> None:
+    def __init__(self, settings: Settings, curator: Curator) -> None:
         super().__init__(self._sources_for)
-        self._clerk = clerk
-        self._embedder = embedder
+        self._curator = curator
         self._servers = [
             ToolServer(name, server, settings.folder)
             for name, server in settings.file.tools.items()
@@ -63,13 +58,13 @@ class ConfiguredEvidence(EvidenceCache):
             return await asyncio.to_thread((await toolbox()).nearest, question.text)
 
         async def date(question: Question) -> list[str]:
-            return [f"Today is {self._clerk.clock():%A %Y-%m-%d} (UTC)."]
+            return [f"Today is {self._curator.clerk.clock():%A %Y-%m-%d} (UTC)."]
 
         tools = [users_tools] if self._servers else []
         plan = plan_of(state)
         if plan is None:
             return EvidenceSources({"date": date}, tools)
-        memory = _MemorySources(plan, self._clerk, self._embedder)
+        memory = _MemorySources(plan, self._curator)
         sources: dict[str, Source] = {
             "date": date,
             "source": memory.sources,
@@ -84,7 +79,7 @@ class ConfiguredEvidence(EvidenceCache):
     async def _toolbox(self) -> Toolbox:
         listed = await asyncio.gather(*(server.tools() for server in self._servers))
         by_name = {tool.name: tool for tools in listed for tool in tools}
-        return Toolbox(list(by_name.values()), self._embedder.embed)
+        return Toolbox(list(by_name.values()), self._curator.embedder.embed)
 
 
 def _case(question: Question) -> Case | None:
@@ -94,23 +89,23 @@ def _case(question: Question) -> Case | None:
 class _MemorySources:
     """A meeting's memory, read once and consulted on a thread of its own."""
 
-    def __init__(self, plan: Plan, clerk: Clerk, embedder: Embedder) -> None:
-        self._archive = _once(partial(_read, plan, clerk, embedder))
+    def __init__(self, plan: Plan, curator: Curator) -> None:
+        self._evidence = _once(partial(_read, plan, curator))
         # A whole docket asks at once, which would crowd everything else out of the shared pool.
         self._thread = ThreadPoolExecutor(1, "evidence")
 
     async def sources(self, question: Question) -> list[str]:
         case = _case(question)
-        return await self._consult(lambda archive: archive.sources(case)) if case else []
+        return await self._consult(lambda evidence: evidence.sources(case)) if case else []
 
     async def precedents(self, question: Question) -> list[str]:
         case = _case(question)
-        return await self._consult(lambda archive: archive.precedents(case)) if case else []
+        return await self._consult(lambda evidence: evidence.precedents(case)) if case else []
 
     async def neighbours(self, question: Question) -> list[str]:
         count = _NEIGHBOURS_IN_DISPUTE if question.disputed else _NEIGHBOURS
         if case := _case(question):
-            return await self._consult(lambda archive: archive.neighbours(case, count))
+            return await self._consult(lambda evidence: evidence.neighbours(case, count))
         return await self._search(question, question.text, count)
 
     async def links(self, question: Question, text: str) -> list[str]:
@@ -131,16 +126,14 @@ class _MemorySources:
 
     async def _search(self, question: Question, query: str, count: int) -> list[str]:
         tenant = tenant_of(case) if (case := _case(question)) else ""
-        return (await self._consult(lambda archive: archive.search(tenant, [query], count)))[0]
+        return (await self._consult(lambda evidence: evidence.search(tenant, [query], count)))[0]
 
-    async def _consult(self, look_up: Callable[[Archive], T]) -> T:
-        archive = await self._archive()
-        return await asyncio.get_running_loop().run_in_executor(self._thread, look_up, archive)
+    async def _consult(self, look_up: Callable[[MemoryEvidence], T]) -> T:
+        evidence = await self._evidence()
+        return await asyncio.get_running_loop().run_in_executor(self._thread, look_up, evidence)
 
 
-async def _read(plan: Plan, clerk: Clerk, embedder: Embedder) -> Archive:
-    def read(history: History) -> Archive:
-        with closing(open_store(plan.source)) as store:
-            return Archive(store.read(), history, embedder)
-
-    return await asyncio.to_thread(read, await History.load(clerk.ledger, plan.address))
+async def _read(plan: Plan, curator: Curator) -> MemoryEvidence:
+    async with curator.using(plan) as memory:
+        snapshot, history = await memory.snapshot(), await memory.history()
+    return await asyncio.to_thread(MemoryEvidence, snapshot, history, curator.embedder)

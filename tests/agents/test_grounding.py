@@ -15,7 +15,7 @@ from curation.decisions.history import History
 from curation.inference.embedding import Embedder
 from curation.kinds.case import Case
 from curation.memory.snapshot import Snapshot, Statement
-from curation.recall.evidence import Archive
+from curation.recall.evidence import MemoryEvidence
 from mesh.jury.tool_servers import ToolServer, ToolServerSettings
 from mesh.runtime import open_runtime
 from mesh.service.convening import CurationRequest, make_plan
@@ -309,12 +309,12 @@ def test_only_the_nearest_tools_are_shown():
 def test_evidence_stays_within_a_tenant():
     ours = [Statement(str(n), "Backups", text, "ours") for n, text in enumerate([*PAIR, LINK])]
     theirs = Statement("9", "Backups", "The nightly backup is stored on Vault", "theirs")
-    archive = Archive(Snapshot([*ours, theirs]), History(), Embedder(None))
+    evidence = MemoryEvidence(Snapshot([*ours, theirs]), History(), Embedder(None))
     case = Case(
         kind="statements", fingerprint="", question="", options=(), shown={}, statements=ours[:2]
     )
-    assert archive.neighbours(case, 5) == [f"Backups: {LINK}"]
-    (found,) = archive.search("ours", [theirs.text], 5)
+    assert evidence.neighbours(case, 5) == [f"Backups: {LINK}"]
+    (found,) = evidence.search("ours", [theirs.text], 5)
     assert found and "Vault" not in json.dumps(found)
 
 
