@@ -118,35 +118,6 @@ class Decision(Model):
             update |= {"edit": None, "bound_at": at}
         return self.model_copy(update=update)
 
-    def report(self) -> Json:
-        """The decision as the command line and the service show it."""
-        case = self.case
-        return {
-            "id": self.id,
-            "meetingId": self.meeting_id,
-            "motionId": self.motion_id,
-            "kind": case.kind,
-            "question": case.question,
-            "options": list(case.options),
-            "verdict": self.verdict,
-            "status": self.status,
-            "note": self.note,
-            "statements": [
-                {"subject": each.subject, "text": each.text, "time": each.time and stamp(each.time)}
-                for each in case.statements
-            ],
-            "entities": [entity.name for entity in case.entities],
-            "terms": [term.name for term in case.terms],
-            "ballots": [ballot.to_json() for ballot in self.ballots],
-            "dissent": list(self.dissent),
-            "change": self.change and self.change.to_json(),
-            "before": self.edit and list(self.edit.before),
-            "after": self.edit and list(self.edit.after),
-            "precedent": case.settled and case.settled.precedent,
-            "ruledBy": self.ruled_by,
-            "updatedAt": self.updated_at,
-        }
-
     def index(self) -> list[Executable]:
         """Keeps the `decisions` table level with the chain. Before-images stay in the chain."""
         rows = table(DecisionRow)

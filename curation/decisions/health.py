@@ -12,7 +12,7 @@ from curation.memory.snapshot import Snapshot
 from meetings.ledger import Ledger
 from meetings.tables import table
 from protocols.events import Note
-from protocols.model import Json, Model
+from protocols.model import Model
 
 LIKELY_DUPLICATE = 0.9
 """The similarity from which a pair counts, until a jury finds otherwise."""
@@ -38,6 +38,13 @@ class HealthMeasured(Note):
     type = "health_measured"
     moment: Moment
     health: Health
+
+
+class TrendEntry(Model):
+    meeting_id: str
+    at: str
+    before: Health
+    after: Health
 
 
 class HealthRow(SQLModel, table=True):
@@ -95,16 +102,16 @@ def trend_entry(memory: str, meeting_id: str, at: str, before: Health, after: He
     return insert(table(HealthRow)).values(memory=memory, meeting_id=meeting_id, at=at, **measured)
 
 
-async def trend(ledger: Ledger, memory: str, limit: int) -> list[Json]:
+async def trend(ledger: Ledger, memory: str, limit: int) -> list[TrendEntry]:
     """The latest entries, oldest first: one for each meeting, and each later apply or undo."""
     query = select(HealthRow).where(HealthRow.memory == memory)
     rows = await ledger.find(query.order_by(col(HealthRow.id).desc()).limit(limit))
     return [
-        {
-            "meetingId": row.meeting_id,
-            "at": row.at,
-            "before": Health.model_validate_json(row.before).to_json(),
-            "after": Health.model_validate_json(row.after).to_json(),
-        }
+        TrendEntry(
+            meeting_id=row.meeting_id,
+            at=row.at,
+            before=Health.model_validate_json(row.before),
+            after=Health.model_validate_json(row.after),
+        )
         for row in reversed(rows)
     ]

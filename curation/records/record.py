@@ -40,7 +40,7 @@ def summary_of(chain: Json) -> Json:
 
 def record_of(state: MeetingState, events: Sequence[Event]) -> Json:
     calls = _calls(events)
-    return report_of(state, events) | {
+    return report_of(state, events).to_json() | {
         # As recorded, not as parsed: a later version's defaults were never this meeting's.
         "spec": events[0].data["spec"],
         "convener": state.charter.convener,

@@ -1,70 +1,227 @@
-"""What came of a meeting, as one JSON document."""
+"""The report of a meeting and of its decisions, as the commands print it and the API returns it.
+
+Times are text, spelled as in the signed chain, because an export's summary is checked against it.
+"""
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from curation.curator import Surveyed
-from curation.decisions.decision import fold_decisions
-from curation.decisions.health import HealthMeasured
+from curation.decisions.decision import Decision, Status, fold_decisions
+from curation.decisions.health import Health, HealthMeasured
+from curation.memory.changes import Change
 from meetings.chain import Event, stamp
 from meetings.clerk import Clerk
-from protocols.model import Json
+from protocols.events import Outcome
+from protocols.model import Model
+from protocols.motions import Ballot
 from protocols.state import MeetingState
 
 
-async def meeting_report(clerk: Clerk, meeting_id: str) -> Json:
+class Quoted(Model):
+    subject: str
+    text: str
+
+
+class DatedQuote(Quoted):
+    time: str | None
+
+
+class DecisionReport(Model):
+    """A question about the memory, the votes on it, and what was done."""
+
+    id: str
+    meeting_id: str
+    motion_id: str
+    kind: str
+    question: str
+    options: list[str]
+    verdict: str | None
+    status: Status
+    note: str
+    statements: list[DatedQuote]
+    entities: list[str]
+    terms: list[str]
+    ballots: list[Ballot]
+    dissent: list[str]
+    change: Change | None
+    before: list[str] | None = Field(description="The affected lines, once it has been written.")
+    after: list[str] | None
+    precedent: str | None = Field(description="The earlier decision that settled it, if any.")
+    ruled_by: str | None
+    updated_at: str
+
+
+class Changed(Model):
+    """The decisions that an apply or an undo named, as they now stand."""
+
+    decisions: list[DecisionReport]
+
+
+class ChangeReport(Changed):
+    meeting_id: str
+
+
+class MeetingHeading(Model):
+    """What every account of a meeting begins with."""
+
+    meeting_id: str
+    title: str
+    memory: str | None
+    outcome: Outcome | None
+
+
+class SeatReport(Model):
+    name: str
+    model: str | None
+    family: str
+    can_argue: bool
+
+
+class HealthChange(Model):
+    before: Health | None = None
+    after: Health | None = None
+
+
+class Matter(Model):
+    """A general motion, or a topic of the agenda that never got one."""
+
+    motion_id: str | None
+    topic: str | None
+    question: str
+
+
+class Agreement(Matter):
+    verdict: str | None
+    counts: dict[str, int]
+
+
+class Dissent(Matter):
+    juror: str
+    verdict: str | None
+    reason: str
+
+
+class Unresolved(Matter):
+    cause: str = Field(description="hung, failed, undecided or no_motion.")
+    counts: dict[str, int] = {}
+
+
+class MeetingReport(MeetingHeading):
+    """What came of a meeting."""
+
+    reason: str
+    created_at: str
+    ended_at: str | None
+    seats: list[SeatReport]
+    families: int
+    one_family: bool
+    model_calls: int
+    tokens: int
+    cost_usd: float
+    backlog: int = Field(description="Nominated, but left for a later meeting.")
+    remembered: int = Field(description="Not asked again, having been decided before.")
+    health: HealthChange
+    decisions: list[DecisionReport]
+    agreements: list[Agreement]
+    dissent: list[Dissent]
+    unresolved: list[Unresolved]
+
+
+def decision_report(decision: Decision) -> DecisionReport:
+    case, edit = decision.case, decision.edit
+    return DecisionReport(
+        id=decision.id,
+        meeting_id=decision.meeting_id,
+        motion_id=decision.motion_id,
+        kind=case.kind,
+        question=case.question,
+        options=list(case.options),
+        verdict=decision.verdict,
+        status=decision.status,
+        note=decision.note,
+        statements=[
+            DatedQuote(subject=s.subject, text=s.text, time=stamp(s.time) if s.time else None)
+            for s in case.statements
+        ],
+        entities=[entity.name for entity in case.entities],
+        terms=[term.name for term in case.terms],
+        ballots=list(decision.ballots),
+        dissent=list(decision.dissent),
+        change=decision.change,
+        before=list(edit.before) if edit else None,
+        after=list(edit.after) if edit else None,
+        precedent=case.settled.precedent if case.settled else None,
+        ruled_by=decision.ruled_by,
+        updated_at=decision.updated_at,
+    )
+
+
+async def meeting_report(clerk: Clerk, meeting_id: str) -> MeetingReport:
     state = await clerk.state(meeting_id)
     return report_of(state, await clerk.events(meeting_id, limit=state.seq))
 
 
-def report_of(state: MeetingState, events: Sequence[Event]) -> Json:
-    """From the chain alone, so an exported record gives the same report."""
+def report_of(state: MeetingState, events: Sequence[Event]) -> MeetingReport:
+    """Report on a meeting from its chain alone, so that an export gives the same report."""
     survey = next((event.data for event in events if event.type == Surveyed.type), {})
     health = {e.data["moment"]: e.data["health"] for e in events if e.type == HealthMeasured.type}
-    seats = state.seats or tuple(state.joined)
-    families = set(state.families(seats).values())
-    return {
-        "meetingId": events[0].meeting_id,
-        "title": state.spec.title,
-        "memory": state.spec.memory,
-        "outcome": state.outcome,
-        "reason": state.reason,
-        "createdAt": events[0].at,
-        "endedAt": state.ended_at and stamp(state.ended_at),
-        "seats": [{"name": name, **state.joined[name].to_json()} for name in seats],
-        "families": len(families),
-        "oneFamily": len(families) == 1,
-        "modelCalls": state.spend.calls,
-        "tokens": state.spend.tokens,
-        "costUsd": round(state.spend.usd, 6),
-        "backlog": survey.get("backlog", 0),
-        "remembered": survey.get("remembered", 0),
-        "health": {"before": None, "after": None} | health,
-        "decisions": [decision.report() for decision in fold_decisions(state, events)],
-        **_findings(state),
-    }
+    seats = {name: state.joined[name] for name in state.seats or state.joined}
+    families = len({seat.family for seat in seats.values()})
+    agreements, dissent, unresolved = _general_motions(state)
+    return MeetingReport(
+        meeting_id=events[0].meeting_id,
+        title=state.spec.title,
+        memory=state.spec.memory,
+        outcome=state.outcome,
+        reason=state.reason,
+        created_at=events[0].at,
+        ended_at=stamp(state.ended_at) if state.ended_at else None,
+        seats=[
+            SeatReport(name=name, model=seat.model, family=seat.family, can_argue=seat.can_argue)
+            for name, seat in seats.items()
+        ],
+        families=families,
+        one_family=families == 1,
+        model_calls=state.spend.calls,
+        tokens=state.spend.tokens,
+        cost_usd=round(state.spend.usd, 6),
+        backlog=survey.get("backlog", 0),
+        remembered=survey.get("remembered", 0),
+        health=HealthChange(**health),
+        decisions=[decision_report(decision) for decision in fold_decisions(state, events)],
+        agreements=agreements,
+        dissent=dissent,
+        unresolved=unresolved,
+    )
 
 
-def _findings(state: MeetingState) -> Json:
+def _general_motions(
+    state: MeetingState,
+) -> tuple[list[Agreement], list[Dissent], list[Unresolved]]:
     """What came of the agenda and of jurors' own motions, whether or not a memory is involved."""
     agreements, dissent, unresolved = [], [], []
     for standing in state.motions.values():
         motion, tally = standing.motion, standing.tally
         if motion.kind != "general":
             continue
-        matter: Json = {"motionId": motion.id, "topic": motion.topic, "question": motion.question}
-        if tally and tally.result == "carried":
-            agreements.append(matter | {"verdict": tally.verdict, "counts": tally.counts})
+        matter = dict(Matter(motion_id=motion.id, topic=motion.topic, question=motion.question))
+        if tally is None:
+            unresolved.append(Unresolved(**matter, cause="undecided"))
+            continue
+        if tally.result == "carried":
+            agreements.append(Agreement(**matter, verdict=tally.verdict, counts=tally.counts))
         else:
-            cause = tally.result if tally else "undecided"
-            unresolved.append(matter | {"cause": cause, "counts": tally.counts if tally else {}})
+            unresolved.append(Unresolved(**matter, cause=tally.result, counts=tally.counts))
         dissent += [
-            matter | {"juror": ballot.juror, "verdict": ballot.verdict, "reason": ballot.reason}
+            Dissent(**matter, juror=ballot.juror, verdict=ballot.verdict, reason=ballot.reason)
             for ballot in standing.ballots_in(standing.rounds)
-            if tally and ballot.juror in tally.dissent
+            if ballot.juror in tally.dissent
         ]
     unresolved += [
-        {"motionId": None, "topic": topic, "question": topic, "cause": "no_motion", "counts": {}}
+        Unresolved(motion_id=None, topic=topic, question=topic, cause="no_motion")
         for topic, brief in state.briefs.items()
         if brief.kind == "general"
     ]
-    return {"agreements": agreements, "dissent": dissent, "unresolved": unresolved}
+    return agreements, dissent, unresolved

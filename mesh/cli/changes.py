@@ -37,6 +37,7 @@ def person() -> str:
 
 def _change(target: str, as_json: bool, config: Path | None, *, undoing: bool) -> None:
     from curation.decisions.decision import Decision, decisions_of, split_id
+    from curation.records.report import ChangeReport, decision_report
     from mesh.cli.summary import print_decisions, print_next
 
     async def work(runtime: "Runtime") -> tuple[str, list[Decision], list[Decision]]:
@@ -48,13 +49,14 @@ def _change(target: str, as_json: bool, config: Path | None, *, undoing: bool) -
 
     meeting_id, named, changed = run(work, config, as_json)
     if as_json:
-        print_json({"meetingId": meeting_id, "decisions": [each.report() for each in named]})
+        reports = [decision_report(each) for each in named]
+        print_json(ChangeReport(meeting_id=meeting_id, decisions=reports).to_json())
         return
     if not changed:
         states = Counter(each.status for each in named)
         found = ", ".join(f"{count} {status}" for status, count in states.items())
         out.print(f"Nothing to {'undo' if undoing else 'apply'} ({found or 'no decisions'}).")
-    print_decisions(out, [each.report() for each in changed])
+    print_decisions(out, [decision_report(each).to_json() for each in changed])
     if deferred := sum(each.status == "carried" and each.deferred for each in named):
         out.print(f"{deferred} past the cap on changes wait for the next meeting.")
     print_next(out, meeting_id, Counter(each.status for each in changed))

@@ -48,6 +48,6 @@ def curate(
     async def work(runtime: Runtime) -> Json:
         request = curation_request(apply, kinds, max_motions, max_changes, budget)
         meeting_id = await hold_meeting(runtime, source, jury, request)
-        return await meeting_report(runtime.clerk, meeting_id)
+        return (await meeting_report(runtime.clerk, meeting_id)).to_json()
 
     conclude(run(work, config, as_json), as_json)

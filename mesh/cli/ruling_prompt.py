@@ -10,6 +10,7 @@ from rich.text import Text
 from curation.curator import Curator
 from curation.decisions.decision import Decision
 from curation.decisions.rulings import Judge, rule
+from curation.records.report import decision_report
 from mesh.cli.shell import print_hanging
 from mesh.cli.summary import print_decision
 from mesh.escaping import one_line
@@ -130,7 +131,7 @@ def _outcome(decision: Decision) -> str:
 
 
 def print_ruling(console: Console, decision: Decision) -> None:
-    print_decision(console, decision.report(), ballots=False)
+    print_decision(console, decision_report(decision).to_json(), ballots=False)
     console.print(one_line(f"Ruled {decision.verdict}: {_outcome(decision)}"), soft_wrap=True)
 
 

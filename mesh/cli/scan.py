@@ -53,10 +53,7 @@ def scan(
         # A scan needs no juror installed.
         seats = standing_jury(settings) if jury is None else choose_jury(settings, jury)
         with _progress_bar() as progress:
-            return {
-                "memory": name,
-                **await scanning.scan(runtime, memory, seats, request, progress),
-            }
+            return (await scanning.scan(runtime, name, memory, seats, request, progress)).to_json()
 
     report = run(work, config, as_json)
     if as_json:

@@ -104,7 +104,8 @@ def run_(name: NameArgument, as_json: JsonOption = False, config: ConfigOption =
     from mesh.cli.extra_run import hold_extra_run
 
     async def work(runtime: "Runtime") -> "Json":
-        return await meeting_report(runtime.clerk, await hold_extra_run(runtime, name))
+        meeting_id = await hold_extra_run(runtime, name)
+        return (await meeting_report(runtime.clerk, meeting_id)).to_json()
 
     conclude(run(work, config, as_json), as_json)
 

@@ -26,7 +26,7 @@ def watch(
     async def work(runtime: "Runtime") -> "Json":
         meeting_id = await runtime.ledger.resolve(meeting)
         await follow(runtime, meeting_id, err if as_json else out)
-        return await meeting_report(runtime.clerk, meeting_id)
+        return (await meeting_report(runtime.clerk, meeting_id)).to_json()
 
     conclude(run(work, config, as_json), as_json)
 

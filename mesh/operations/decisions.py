@@ -4,6 +4,7 @@ from pydantic import Field
 
 from curation.decisions.decision import Status, decisions_of
 from curation.decisions.rulings import Judge, review_queue, rule
+from curation.records.report import decision_report
 from meetings.catalogue import Words
 from mesh.operations.paging import Paged
 from mesh.operations.records import OfMeeting
@@ -48,7 +49,7 @@ async def list_decisions(request: Request, arguments: Decisions) -> Json:
     clerk = request.runtime.clerk
     decisions = await decisions_of(clerk, await clerk.ledger.resolve(arguments.meeting_id))
     found = [each for each in decisions if arguments.status in (None, each.status)]
-    reports = [each.report() for each in arguments.page(found)]
+    reports = [decision_report(each).to_json() for each in arguments.page(found)]
     return {"decisions": reports, **arguments.place(len(found))}
 
 
@@ -62,14 +63,14 @@ async def get_decision(request: Request, arguments: OfDecision) -> Json:
 async def apply_decisions(request: Request, arguments: Target) -> Json:
     """Write carried decisions to their memory. One whose statements have changed becomes stale."""
     named = await request.runtime.curator.apply(arguments.target, request.caller.name or _NAMELESS)
-    return {"decisions": [each.report() for each in named]}
+    return {"decisions": [decision_report(each).to_json() for each in named]}
 
 
 @operation(role="admin", tool="mesh_undo", route="POST /decisions/{target}/undo")
 async def undo_decisions(request: Request, arguments: Target) -> Json:
     """Take back applied decisions. No jury will make those changes again."""
     named = await request.runtime.curator.undo(arguments.target, request.caller.name or _NAMELESS)
-    return {"decisions": [each.report() for each in named]}
+    return {"decisions": [decision_report(each).to_json() for each in named]}
 
 
 @operation(role="viewer", tool="mesh_review_queue", route="GET /review")

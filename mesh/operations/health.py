@@ -32,5 +32,5 @@ async def memory_health(request: Request, arguments: HealthQuery) -> Json:
         pairs = await asyncio.to_thread(STATEMENTS.nominate, survey)
         health = (await asyncio.to_thread(measure, survey.snapshot, history, pairs)).to_json()
     with closing(await asyncio.to_thread(open_store, source)) as store:
-        entries = await trend(runtime.ledger, store.address, arguments.limit)
+        entries = [e.to_json() for e in await trend(runtime.ledger, store.address, arguments.limit)]
     return {"memory": name, "health": health, "trend": entries}

@@ -12,11 +12,12 @@ from curation.kinds import choose_kinds
 from curation.kinds.case import Case
 from curation.kinds.kind import Progress
 from curation.kinds.statements import STATEMENTS
+from curation.records.report import Quoted
 from curation.stores import MemorySource
 from mesh.jury.selection import Jury, is_local
 from mesh.runtime import Runtime
 from mesh.service.convening import CurationRequest, make_plan
-from protocols.model import Json
+from mesh.views.scan import Cost, DocketItem, Estimate, GlossaryEntry, KindCounts, ScanReport
 
 TREND_SHOWN = 52
 
@@ -27,11 +28,12 @@ _REPLY_TOKENS = 80
 
 async def scan(
     runtime: Runtime,
+    name: str,
     source: MemorySource,
     jury: Jury,
     request: CurationRequest,
     progress: Progress | None = None,
-) -> Json:
+) -> ScanReport:
     plan = await make_plan(runtime.settings, source, tuple(jury), jury, request)
     survey, history = await runtime.curator.survey(source, progress)
     # The local panel hears statements alone, but what it would pass over is still counted.
@@ -43,39 +45,38 @@ async def scan(
     )
     on_docket = Counter(case.kind for case in docket.cases)
     meetings = runtime.settings.file.meetings
-    return {
-        "layout": survey.layout,
-        "health": measure(survey.snapshot, history, found[STATEMENTS.name]).to_json(),
-        "kinds": {
-            kind: {
-                "nominated": len(found[kind]),
-                "onDocket": on_docket[kind],
-                "heard": kind in plan.kinds,
-            }
+    return ScanReport(
+        memory=name,
+        layout=survey.layout,
+        health=measure(survey.snapshot, history, found[STATEMENTS.name]),
+        kinds={
+            kind: KindCounts(
+                nominated=len(found[kind]), on_docket=on_docket[kind], heard=kind in plan.kinds
+            )
             for kind in kinds
         },
-        "docket": [_entry(case) for case in docket.cases],
-        "backlog": docket.backlog,
-        "remembered": docket.remembered,
-        "estimate": _estimate(docket.cases, jury, meetings.voting.deliberation_rounds),
-        "glossary": survey.lineage.glossary.entries(),
-        "trend": await trend(runtime.ledger, plan.address, TREND_SHOWN),
-    }
+        docket=[_entry(case) for case in docket.cases],
+        backlog=docket.backlog,
+        remembered=docket.remembered,
+        estimate=_estimate(docket.cases, jury, meetings.voting.deliberation_rounds),
+        glossary=[GlossaryEntry(**each) for each in survey.lineage.glossary.entries()],
+        trend=await trend(runtime.ledger, plan.address, TREND_SHOWN),
+    )
 
 
-def _entry(case: Case) -> Json:
-    return {
-        "kind": case.kind,
-        "question": case.question,
-        "value": case.value,
-        "needsBallots": case.settled is None,
-        "statements": [{"subject": each.subject, "text": each.text} for each in case.statements],
-        "entities": [each.name for each in case.entities],
-        "terms": [each.name for each in case.terms],
-    }
+def _entry(case: Case) -> DocketItem:
+    return DocketItem(
+        kind=case.kind,
+        question=case.question,
+        value=case.value,
+        needs_ballots=case.settled is None,
+        statements=[Quoted(subject=each.subject, text=each.text) for each in case.statements],
+        entities=[each.name for each in case.entities],
+        terms=[each.name for each in case.terms],
+    )
 
 
-def _estimate(cases: Sequence[Case], jury: Jury, rounds: int) -> Json:
+def _estimate(cases: Sequence[Case], jury: Jury, rounds: int) -> Estimate:
     """At list prices. A split adds a speech for each round, and a second ballot."""
     asked = [case for case in cases if case.settled is None]
     characters = sum(len(json.dumps(case.shown, ensure_ascii=False)) for case in asked)
@@ -88,13 +89,13 @@ def _estimate(cases: Sequence[Case], jury: Jury, rounds: int) -> Json:
     calls = len(asked) * len(jury) + sum(case.drafted for case in asked)
     usd = sum(price or 0 for price in prices.values())
     extra = rounds + 1 if rounds else 0
-    return {
-        "jurors": list(jury),
-        "modelCalls": calls,
-        "costUsd": round(usd, 4),
-        "ifAllSplit": {
-            "modelCalls": calls + len(asked) * len(arguing) * extra,
-            "costUsd": round(usd * (1 + extra), 4),
-        },
-        "unpriced": [name for name, price in prices.items() if price is None],
-    }
+    return Estimate(
+        jurors=list(jury),
+        model_calls=calls,
+        cost_usd=round(usd, 4),
+        if_all_split=Cost(
+            model_calls=calls + len(asked) * len(arguing) * extra,
+            cost_usd=round(usd * (1 + extra), 4),
+        ),
+        unpriced=[name for name, price in prices.items() if price is None],
+    )

@@ -134,7 +134,7 @@ async def _queue(runtime: Runtime, meeting_id: str) -> None:
 async def _summary(runtime: Runtime, meeting_id: str) -> Json:
     state = await runtime.clerk.state(meeting_id)
     events = await runtime.clerk.events(meeting_id, limit=state.seq)
-    report = await asyncio.to_thread(report_of, state, events)
+    report = (await asyncio.to_thread(report_of, state, events)).to_json()
     unwritten = [event.data["reason"] for event in events if event.type == ApplyAbandoned.type]
     summary = {key: report[key] for key in _REPORTED}
     if unwritten:

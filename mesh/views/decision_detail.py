@@ -6,6 +6,7 @@ from curation.curator import Curator
 from curation.decisions.decision import Decision, WriteIntended
 from curation.decisions.rulings import change_for, open_to_ruling
 from curation.records.record import DECISION_EVENTS
+from curation.records.report import decision_report
 from meetings.clerk import Clerk
 from mesh.views.picture import picture
 from protocols.model import Json
@@ -15,7 +16,7 @@ def docket_entry(decision: Decision) -> Json:
     """A decision with what each verdict would do, which is enough to rule on it."""
     case = decision.case
     changes = {verdict: change_for(case, verdict) for verdict in case.options}
-    return decision.report() | {
+    return decision_report(decision).to_json() | {
         "memory": decision.memory,
         "exhibit": case.shown,
         "choices": [

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from curation.decisions.decision import Decision
 from curation.memory import changes as c
+from curation.records.report import decision_report
 from meetings.catalogue import about_memory
 from meetings.clerk import Clerk
 from meetings.ledger import MEETINGS
@@ -83,7 +84,7 @@ async def explain(clerk: Clerk, found: Sequence[Mention]) -> list[Json]:
         fate, told = _fate(decision, text)
         account = " ".join([told, _decided_by(decision), *_written_by(history)])
         answer = {"statement": text, "fate": fate, "account": account, "history": history}
-        answers.append(decision.report() | {"memory": decision.memory} | answer)
+        answers.append(decision_report(decision).to_json() | {"memory": decision.memory} | answer)
     return answers
 
 

@@ -43,7 +43,7 @@ async def test_a_dry_run_writes_nothing_and_its_verdicts_are_reused(runtime, mem
     assert (dry.statuses, notes_in(memory)) == (["carried"], {"Studio": [SHORT, LONG]})
     wet = await curate(runtime, memory)
     assert (wet.statuses, wet.calls, notes_in(memory)) == (["applied"], 0, {"Studio": [LONG]})
-    assert wet.decisions[0].report()["precedent"] == dry.decisions[0].id
+    assert wet.decisions[0].case.settled.precedent == dry.decisions[0].id
 
 
 async def test_an_old_dry_run_cannot_redo_what_a_person_undid(runtime, memory):

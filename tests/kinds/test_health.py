@@ -66,7 +66,7 @@ def test_health_is_recorded_around_every_write_and_gives_a_trend(tmp_path):
 
     report, served = asyncio.run(meet_and_undo())
     undone = AT_FIRST | {"likelyDuplicates": 0, "openContradictions": 1}
-    assert report["health"] == {"before": AT_FIRST, "after": CURATED}
+    assert report.health.to_json() == {"before": AT_FIRST, "after": CURATED}
     assert [(each["before"], each["after"]) for each in served["trend"]] == [
         (AT_FIRST, CURATED),
         (CURATED, undone),

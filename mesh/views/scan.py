@@ -1,0 +1,56 @@
+"""What `mesh scan` reports."""
+
+from pydantic import Field
+
+from curation.decisions.health import Health, TrendEntry
+from curation.records.report import Quoted
+from protocols.model import Model
+
+
+class KindCounts(Model):
+    nominated: int
+    on_docket: int
+    heard: bool = Field(description="This jury can judge this kind.")
+
+
+class DocketItem(Model):
+    kind: str
+    question: str
+    value: float
+    needs_ballots: bool
+    statements: list[Quoted]
+    entities: list[str]
+    terms: list[str]
+
+
+class Cost(Model):
+    model_calls: int
+    cost_usd: float
+
+
+class Estimate(Cost):
+    jurors: list[str]
+    if_all_split: Cost
+    unpriced: list[str] = Field(description="Jurors whose price is unknown, and so not counted.")
+
+
+class GlossaryEntry(Model):
+    category: str
+    tenant: str
+    name: str
+    replaces: list[str]
+
+
+class ScanReport(Model):
+    """A memory's health, its next docket, and what a jury would charge to hear it."""
+
+    memory: str
+    layout: str
+    health: Health
+    kinds: dict[str, KindCounts]
+    docket: list[DocketItem]
+    backlog: int
+    remembered: int
+    estimate: Estimate
+    glossary: list[GlossaryEntry]
+    trend: list[TrendEntry]
