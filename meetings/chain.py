@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from protocols.events import Body, parse_body
 from protocols.model import Json
+from protocols.rules import require_known
 
 GENESIS = "0" * 64
 
@@ -60,6 +61,8 @@ class Event:
 
     @property
     def body(self) -> Body:
+        if self.seq == 1 and isinstance(self.data, dict):
+            require_known(self.data.get("rules"))
         return parse_body(self.type, self.data)
 
     def intact(self) -> bool:

@@ -22,6 +22,7 @@ from protocols.errors import MeshError, Refusal
 from protocols.fold import begin
 from protocols.minutes import Command, Minutes, Vote
 from protocols.model import Json
+from protocols.rules import RULES
 from protocols.spec import MeetingSpec
 from protocols.state import MeetingState
 
@@ -57,9 +58,9 @@ class Clerk:
     ) -> str:
         """Create a meeting, with `writes` in the same transaction. A taken id is a Conflict."""
         meeting_id = meeting_id or new_meeting_id()
-        now = self.clock()
+        now, seed = self.clock(), secrets.randbits(32)
         charter = e.Convene(
-            spec=spec, seed=secrets.randbits(32), convener=convener, plan=plan or {}
+            rules=max(RULES), spec=spec, seed=seed, convener=convener, plan=plan or {}
         )
         minutes = Minutes(begin(charter, now), now, [(charter, None)])
         minutes.advance()

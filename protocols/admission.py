@@ -4,17 +4,17 @@ from datetime import datetime
 
 from protocols import events as e
 from protocols.errors import Refusal
-from protocols.fold import next_motion_id
 from protocols.limits import MAX_PROPOSALS
-from protocols.machine import SCHEDULED
 from protocols.motions import Motion
-from protocols.state import MeetingState, Standing
+from protocols.state import SCHEDULED, MeetingState, Standing
 
 
 def admit(state: MeetingState, act: e.Act, actor: str | None, now: datetime) -> e.Act | None:
     """The act as it enters the record, or None if it repeats what is already so."""
     if state.outcome:
         raise Refusal("meeting-over", f"The meeting has ended ({state.outcome})")
+    if act.since > state.rules:
+        raise Refusal("version", f"Version {state.rules} of the rules has no {act.type}")
     if isinstance(act, e.Order):
         if actor is not None:
             raise Refusal("clerk-only", f"{actor} cannot give the order {act.type}")
@@ -181,7 +181,7 @@ def _admit_proposal(state: MeetingState, proposal: e.Propose, juror: str) -> e.P
         raise Refusal("options", "A motion needs two or more different options")
     # A juror supplies words only. What a motion can remove or settle is the docket's to say.
     motion = Motion(
-        id=next_motion_id(state),
+        id=state.next_motion_id,
         question=asked.question,
         options=asked.options,
         topic=asked.topic,
@@ -198,7 +198,7 @@ def _admit_order(state: MeetingState, order: e.Order) -> e.Act | None:
         case e.Lodge() | e.CloseDocket() if state.docket_closed or state.position != SCHEDULED:
             raise Refusal("docket", "The docket is closed")
         case e.Lodge():
-            return e.Lodge(motion=order.motion.model_copy(update={"id": next_motion_id(state)}))
+            return e.Lodge(motion=order.motion.model_copy(update={"id": state.next_motion_id}))
         case e.CloseDebate() if state.gathering or state.balloting:
             raise Refusal("debate", "No debate is under way")
         case e.Reveal():

@@ -1,7 +1,7 @@
 """Everything that can stand in a meeting's chain.
 
-An `Act` is a command: once the rules admit it, it is recorded as it is. A `Step` follows by rule
-alone. A `Note` leaves the order of business alone; higher packages subclass it for their events.
+An `Act` is a command: once the rules admit it, it is recorded as it is. A `RuleStep` follows by
+rule alone. A `Note` does not move the meeting on; higher packages subclass it for their events.
 """
 
 from datetime import datetime
@@ -22,6 +22,8 @@ _BODIES: dict[str, type["Body"]] = {}
 
 class Body(Model):
     type: ClassVar[str]
+    since: ClassVar[int] = 1
+    """The first version of the rules that has this type of event."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -37,7 +39,7 @@ class Order(Act):
     """A command of the clerk or the meeting's driver, which no juror can give."""
 
 
-class Step(Body):
+class RuleStep(Body):
     pass
 
 
@@ -69,6 +71,8 @@ class Paid(Model):
 
 class Convene(Order):
     type = "meeting_created"
+    rules: int = Field(default=1, ge=1, strict=True)
+    """The version of the rules. The first release named none, and followed version 1."""
     spec: MeetingSpec
     seed: int
     """Shuffles aliases and statements in prompts."""
@@ -160,7 +164,7 @@ class Adjourn(Order):
     reason: str
 
 
-class PhaseStarted(Step):
+class PhaseStarted(RuleStep):
     type = "phase_started"
     index: int
     name: str
@@ -169,23 +173,23 @@ class PhaseStarted(Step):
     deadline: datetime
 
 
-class FloorGiven(Step):
+class FloorGiven(RuleStep):
     type = "floor_given"
     speaker: str
     deadline: datetime
 
 
-class TurnMissed(Step):
+class TurnMissed(RuleStep):
     type = "turn_missed"
     speaker: str
 
 
-class GateRaised(Step):
+class GateRaised(RuleStep):
     type = "gate_raised"
     motion: Motion
 
 
-class BallotsOpened(Step):
+class BallotsOpened(RuleStep):
     type = "ballots_opened"
     stage: BallotStage
     motion_ids: tuple[str, ...]
@@ -193,24 +197,24 @@ class BallotsOpened(Step):
     deadline: datetime
 
 
-class BallotsClosed(Step):
+class BallotsClosed(RuleStep):
     type = "ballots_closed"
     missing: int
 
 
-class MotionSplit(Step):
+class MotionSplit(RuleStep):
     type = "motion_split"
     motion_id: str
     tally: Tally
 
 
-class MotionDecided(Step):
+class MotionDecided(RuleStep):
     type = "motion_decided"
     motion_id: str
     tally: Tally
 
 
-class MeetingEnded(Step):
+class MeetingEnded(RuleStep):
     type = "meeting_ended"
     outcome: Outcome
     reason: str

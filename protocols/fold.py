@@ -4,22 +4,24 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from protocols import events as e
-from protocols.machine import shape
+from protocols.machine import build
 from protocols.motions import Ballot, Brief, Motion
+from protocols.rules import RULES
 from protocols.state import Balloting, MeetingState, Spend, Standing
 
 
 def begin(charter: e.Convene, at: datetime) -> MeetingState:
     spec = charter.spec
     phases = spec.protocol.order()
-    state = MeetingState(charter, phases, shape(phases), created_at=at, time_limit=at)
+    machine = build(RULES[charter.rules].exits, tuple(bool(phase.gate) for phase in phases))
+    state = MeetingState(charter, phases, machine, created_at=at, time_limit=at)
     state.time_limit = state.starts_at + timedelta(minutes=spec.budget.minutes)
     # A curation meeting's business is its docket, which the driver lodges once it has read it.
     state.docket_closed = spec.memory is None
     for item in spec.agenda:
         if item.options:
             motion = Motion(
-                id=next_motion_id(state),
+                id=state.next_motion_id,
                 question=item.topic,
                 options=item.options,
                 topic=item.topic,
@@ -30,10 +32,6 @@ def begin(charter: e.Convene, at: datetime) -> MeetingState:
     return state
 
 
-def next_motion_id(state: MeetingState) -> str:
-    return f"m{len(state.motions) + 1}"
-
-
 def fold(state: MeetingState, body: e.Body, actor: str | None, at: datetime) -> None:
     state.seq += 1
     if isinstance(body, e.Paid) and body.calls:
@@ -42,7 +40,7 @@ def fold(state: MeetingState, body: e.Body, actor: str | None, at: datetime) -> 
             state.spend.tokens + sum(call.tokens for call in body.calls),
             state.spend.usd + sum(call.usd for call in body.calls),
         )
-    if isinstance(body, e.Step):
+    if isinstance(body, e.RuleStep):
         _fold_step(state, body, at)
     elif isinstance(body, e.Order):
         _fold_order(state, body, at)
@@ -103,7 +101,7 @@ def _fold_order(state: MeetingState, order: e.Order, at: datetime) -> None:
             _rearm(state, at)
 
 
-def _fold_step(state: MeetingState, step: e.Step, at: datetime) -> None:
+def _fold_step(state: MeetingState, step: e.RuleStep, at: datetime) -> None:
     match step:
         case e.FloorGiven():
             state.speaker, state.turn_deadline = step.speaker, step.deadline

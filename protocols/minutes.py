@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from protocols import events as e
-from protocols.admission import admit, ballot_round, check_verdict
+from protocols.admission import ballot_round, check_verdict
 from protocols.fold import fold
 from protocols.limits import Text
 from protocols.motions import SealedBallot
+from protocols.rules import RULES
 from protocols.state import MeetingState
-from protocols.steps import next_step
 
 Envelope = tuple[str, int, str]
 """Where a sealed ballot is filed: motion id, round and juror."""
@@ -45,14 +45,15 @@ class Minutes:
             self._enter(command, actor)
             return command
         act = self._seal(command, actor, salt) if isinstance(command, Vote) else command
-        admitted = admit(self.state, act, actor, self.now)
+        admitted = RULES[self.state.rules].admit(self.state, act, actor, self.now)
         if admitted:
             self._enter(admitted, actor)
             self.advance()
         return admitted
 
     def advance(self) -> None:
-        while step := next_step(self.state, self.now):
+        rules = RULES[self.state.rules]
+        while step := rules.next_step(self.state, self.now, rules.count):
             self._enter(step, None)
 
     @property
@@ -71,7 +72,8 @@ class Minutes:
 
     def _seal(self, vote: Vote, actor: str | None, salt: str) -> e.Cast:
         # Seat and timing are refused ahead of the verdict, as they are for any other act.
-        admit(self.state, e.FailBallot(motion_id=vote.motion_id, failure="error"), actor, self.now)
+        stand_in = e.FailBallot(motion_id=vote.motion_id, failure="error")
+        RULES[self.state.rules].admit(self.state, stand_in, actor, self.now)
         assert actor is not None
         round_ = ballot_round(self.state, vote.motion_id, actor, self.now)
         check_verdict(self.state, vote.motion_id, vote.verdict)

@@ -3,19 +3,20 @@
 from datetime import datetime
 
 from protocols import events as e
-from protocols.admission import admit
 from protocols.errors import Refusal
+from protocols.model import Model
+from protocols.rules import RULES, Rules
 from protocols.state import MeetingState
-from protocols.steps import next_step
 
 
 def objection(state: MeetingState, body: e.Body, actor: str | None, at: datetime) -> str | None:
     """Why this event cannot follow this state, if it cannot."""
     if isinstance(body, e.Note):
         return None
-    due = next_step(state, at)
-    if isinstance(body, e.Step):
-        if due == body:
+    rules = RULES[state.rules]
+    due = rules.next_step(state, at, rules.count)
+    if isinstance(body, e.RuleStep):
+        if _same(rules, due, body):
             return None
         if isinstance(body, e.MotionDecided) and isinstance(due, e.MotionDecided | e.MotionSplit):
             return (
@@ -28,7 +29,17 @@ def objection(state: MeetingState, body: e.Body, actor: str | None, at: datetime
         return f"the rules give {due.type} here, not {body.type}"
     assert isinstance(body, e.Act)
     try:
-        admitted = admit(state, body, actor, at)
+        admitted = rules.admit(state, body, actor, at)
     except Refusal as refusal:
         return f"the rules refuse it: {refusal}"
-    return None if admitted == body else f"the rules would not record this {body.type}"
+    return None if _same(rules, admitted, body) else f"the rules would not record this {body.type}"
+
+
+def _same(rules: Rules, due: object, recorded: object) -> bool:
+    """Compare field by field, passing over those added to a model since the record was made."""
+    if due == recorded:
+        return True
+    if not isinstance(recorded, Model) or type(due) is not type(recorded):
+        return False
+    fields = recorded.model_fields_set.union(rules.computed.get(type(recorded), ()))
+    return all(_same(rules, getattr(due, name), getattr(recorded, name)) for name in fields)

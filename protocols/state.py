@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 from transitions import Machine
 
 from protocols.events import Adjourn, BallotStage, Convene, Join, Outcome
-from protocols.machine import SCHEDULED
 from protocols.motions import Ballot, Brief, Motion, Tally
 from protocols.phases import Phase
 from protocols.spec import EVERYONE, MeetingSpec
+
+SCHEDULED = -1
+"""The position of a meeting that has not started."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +105,15 @@ class MeetingState:
         return self.charter.spec
 
     @property
+    def rules(self) -> int:
+        """The version of the rules that this meeting follows."""
+        return self.charter.rules
+
+    @property
+    def next_motion_id(self) -> str:
+        return f"m{len(self.motions) + 1}"
+
+    @property
     def phase(self) -> Phase | None:
         return self.phases[self.position] if self.position >= 0 and not self.outcome else None
 
@@ -120,6 +131,10 @@ class MeetingState:
     @property
     def starts_at(self) -> datetime:
         return max(self.spec.starts_at or self.created_at, self.created_at)
+
+    def ready_to_sit(self) -> tuple[str, ...]:
+        invited = self.spec.invited_participants
+        return tuple(name for name in invited if name in self.ready and name not in self.left)
 
     def families(self, names: tuple[str, ...]) -> dict[str, str]:
         return {name: self.joined[name].family for name in names}

@@ -1,11 +1,13 @@
 """Counting one round of ballots. A failed ballot is never a vote and never lowers the bar."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from protocols.motions import Ballot, Motion, Tally
 from protocols.quorum import shortfall
 from protocols.spec import MeetingSpec
+
+Count = Callable[[MeetingSpec, Mapping[str, str], Motion, Sequence[Ballot]], Tally]
 
 
 def count(
