@@ -6,14 +6,10 @@ from mesh.access.callers import Role
 from mesh.access.sessions import known_names
 from mesh.jury.roster import roster
 from mesh.jury.selection import is_local, standing_jury
-from mesh.operations.registry import Request, operation
+from mesh.operations.registry import Nothing, Request, operation
 from mesh.settings import MeetingDefaults
-from protocols.model import Json, Model
+from protocols.model import Model
 from protocols.phases import shipped, shipped_names
-
-
-class Nothing(Model):
-    pass
 
 
 class Me(Model):
@@ -51,15 +47,15 @@ class Choices(Model):
     defaults: MeetingDefaults
 
 
-@operation(role="viewer", route="GET /me", result=Me)
-async def get_me(request: Request, arguments: Nothing) -> Json:
+@operation(role="viewer", route="GET /me")
+async def get_me(request: Request, arguments: Nothing) -> Me:
     """Tell the caller's name and role."""
     caller = request.caller
-    return Me(name=caller.name, role=caller.role, signed_in=bool(caller.token_id)).to_json()
+    return Me(name=caller.name, role=caller.role, signed_in=bool(caller.token_id))
 
 
-@operation(role="viewer", tool="mesh_get_choices", route="GET /choices", result=Choices)
-async def get_choices(request: Request, arguments: Nothing) -> Json:
+@operation(role="viewer", tool="mesh_get_choices", route="GET /choices")
+async def get_choices(request: Request, arguments: Nothing) -> Choices:
     """List the jurors, participants, memories and protocols that a new meeting can name."""
     settings = request.runtime.settings
     memories, standing = tuple(settings.file.memories), standing_jury(settings)
@@ -83,4 +79,4 @@ async def get_choices(request: Request, arguments: Nothing) -> Json:
         ),
         kinds=tuple(KindChoice(name=k.name, by_default=k.by_default) for k in KINDS.values()),
         defaults=settings.file.meetings,
-    ).to_json()
+    )

@@ -9,9 +9,8 @@ from mesh.access.sessions import known_names
 from mesh.jury.roster import Agent, created_agents, enrol, lender, reserved_names, roster
 from mesh.jury.selection import is_local, standing_jury
 from mesh.operations import all_operations
-from mesh.operations.choices import Nothing
 from mesh.operations.delegation import delegate
-from mesh.operations.registry import Operation, Request, operation
+from mesh.operations.registry import Nothing, Operation, Request, operation
 from mesh.operations.tools import input_schema, working_tools
 from mesh.server.openapi import PREFIX, openapi_document
 from protocols.errors import BadInput, NotFound, Refusal

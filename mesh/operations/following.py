@@ -7,11 +7,11 @@ from pydantic import Field
 
 from meetings.driver import unclosed
 from mesh.operations.registry import Request, operation
-from mesh.views.meeting import EventView, MeetingView, MotionView, motion_view, view_of
+from mesh.views.meeting import EventView, MeetingView, MotionView, event_view, motion_view, view_of
 from mesh.views.next_moves import has_a_part, next_moves
 from protocols.errors import NotFound, Refusal
 from protocols.limits import Name
-from protocols.model import Json, Model
+from protocols.model import Model
 from protocols.state import MeetingState
 
 LONGEST_WAIT = 55
@@ -50,10 +50,8 @@ class Round(InMeeting):
     round: int | None = Field(default=None, ge=1, description="Default: every round.")
 
 
-@operation(
-    role="viewer", tool="mesh_get_meeting", route="GET /meetings/{meetingId}", result=MeetingView
-)
-async def get_meeting(request: Request, arguments: Look) -> Json:
+@operation(role="viewer", tool="mesh_get_meeting", route="GET /meetings/{meetingId}")
+async def get_meeting(request: Request, arguments: Look) -> MeetingView:
     """See how a meeting stands: its phase, speaker, motions, events and outcome.
 
     `next` lists what you may do now, the most pressing first. To sit a meeting, call this with
@@ -63,26 +61,26 @@ async def get_meeting(request: Request, arguments: Look) -> Json:
     """
     if arguments.wait_seconds:
         await _wait(request, arguments)
-    return (await look(request, arguments.meeting_id, arguments.after, arguments.limit)).to_json()
+    return await look(request, arguments.meeting_id, arguments.after, arguments.limit)
 
 
-@operation(role="viewer", route="GET /meetings/{meetingId}/events", result=Events)
-async def get_events(request: Request, arguments: Page) -> Json:
+@operation(role="viewer", route="GET /meetings/{meetingId}/events")
+async def get_events(request: Request, arguments: Page) -> Events:
     """Read a page of a meeting's events, oldest first."""
     clerk = request.runtime.clerk
     state = await clerk.state(arguments.meeting_id)
     events = await clerk.events(arguments.meeting_id, arguments.after, arguments.limit)
     cursor = events[-1].seq if events else arguments.after
-    return {"events": [e.to_json() for e in events], "cursor": cursor, "more": cursor < state.seq}
+    views = tuple(map(event_view, events))
+    return Events(events=views, cursor=cursor, more=cursor < state.seq)
 
 
 @operation(
     role="viewer",
     tool="mesh_get_ballots",
     route="GET /meetings/{meetingId}/motions/{motionId}/ballots",
-    result=MotionView,
 )
-async def get_ballots(request: Request, arguments: Round) -> Json:
+async def get_ballots(request: Request, arguments: Round) -> MotionView:
     """Read a motion with its ballots. Nobody can read a round until it has closed."""
     state = await request.runtime.clerk.state(arguments.meeting_id)
     if arguments.motion_id not in state.motions:
@@ -93,7 +91,7 @@ async def get_ballots(request: Request, arguments: Round) -> Json:
         message = f"Round {standing.rounds + 1} of {motion.id} is sealed until it closes"
         raise Refusal("sealed", message, owing)
     ballots = tuple(each for each in motion.ballots if arguments.round in (None, each.round))
-    return motion.model_copy(update={"ballots": ballots}).to_json()
+    return motion.model_copy(update={"ballots": ballots})
 
 
 async def look(

@@ -49,9 +49,10 @@ async def perform(operation: Operation, request: Request, given: Json) -> Json:
     if request.caller.name:
         await request.runtime.presence.touch(request.caller.name)
     try:
-        return await operation.handler(request, operation.arguments.model_validate(given))
+        result = await operation.handler(request, operation.arguments.model_validate(given))
     except ValidationError as error:
         raise BadInput(describe(error)) from None
+    return result.to_json() if isinstance(result, Model) else result
 
 
 def read_object(text: bytes | str, what: str) -> Json:

@@ -19,7 +19,11 @@ class Request:
     """The caller's idempotency key, if it gave one."""
 
 
-Handler = Callable[[Request, Any], Awaitable[Json]]
+class Nothing(Model):
+    pass
+
+
+Handler = Callable[[Request, Any], Awaitable[Model | Json]]
 H = TypeVar("H", bound=Handler)
 
 
@@ -33,7 +37,6 @@ class Operation:
     route: str | None
     """Such as "POST /meetings/{meetingId}/votes", under /api/v1. Braces name arguments."""
     result: type[Model] | None = None
-    """The form of what it returns, for OpenAPI."""
     keyed: bool = False
     """A retry with the same idempotency key does nothing twice."""
 
@@ -60,8 +63,11 @@ def operation(
     """Register `async def name(request, arguments: SomeModel)`. Agents read its docstring."""
 
     def register(handler: H) -> H:
-        arguments = get_type_hints(handler)["arguments"]
-        OPERATIONS.append(Operation(handler, arguments, role, tool, route, result, keyed))
+        hints = get_type_hints(handler)
+        returned = result if hints["return"] == Json else hints["return"]
+        OPERATIONS.append(
+            Operation(handler, hints["arguments"], role, tool, route, returned, keyed)
+        )
         return handler
 
     return register

@@ -13,7 +13,7 @@ from protocols.errors import Refusal
 from protocols.events import Cast, Join, Leave, Propose, Ready, Speak
 from protocols.limits import Name, Text, Title
 from protocols.minutes import Command, Vote
-from protocols.model import Json, Model
+from protocols.model import Model
 from protocols.motions import YES_NO, Motion
 from protocols.spec import Options
 
@@ -58,39 +58,22 @@ class Receipt(Model):
     next: tuple[Move, ...]
 
 
-@operation(
-    role="juror",
-    tool="mesh_join_meeting",
-    route="POST /meetings/{meetingId}/join",
-    result=MeetingView,
-)
-async def join_meeting(request: Request, arguments: Joining) -> Json:
+@operation(role="juror", tool="mesh_join_meeting", route="POST /meetings/{meetingId}/join")
+async def join_meeting(request: Request, arguments: Joining) -> MeetingView:
     """Take your seat in a meeting to which you are invited, then call mesh_ready."""
     await _submit(request, arguments, Join(model=arguments.model, family=arguments.family))
-    return (await look(request, arguments.meeting_id)).to_json()
+    return await look(request, arguments.meeting_id)
 
 
-@operation(
-    role="juror",
-    tool="mesh_ready",
-    route="POST /meetings/{meetingId}/ready",
-    result=MeetingView,
-    keyed=True,
-)
-async def ready(request: Request, arguments: InMeeting) -> Json:
+@operation(role="juror", tool="mesh_ready", route="POST /meetings/{meetingId}/ready", keyed=True)
+async def ready(request: Request, arguments: InMeeting) -> MeetingView:
     """Say that you are ready to begin, have no more to add in this phase, or pass your turn."""
     await _submit(request, arguments, Ready())
-    return (await look(request, arguments.meeting_id)).to_json()
+    return await look(request, arguments.meeting_id)
 
 
-@operation(
-    role="juror",
-    tool="mesh_speak",
-    route="POST /meetings/{meetingId}/speeches",
-    result=Receipt,
-    keyed=True,
-)
-async def speak(request: Request, arguments: Speech) -> Json:
+@operation(role="juror", tool="mesh_speak", route="POST /meetings/{meetingId}/speeches", keyed=True)
+async def speak(request: Request, arguments: Speech) -> Receipt:
     """Speak when `next` allows it: on a topic, on a motion, or in answer to another speech."""
     speech = Speak(
         content=arguments.content,
@@ -102,26 +85,16 @@ async def speak(request: Request, arguments: Speech) -> Json:
 
 
 @operation(
-    role="juror",
-    tool="mesh_propose",
-    route="POST /meetings/{meetingId}/motions",
-    result=Receipt,
-    keyed=True,
+    role="juror", tool="mesh_propose", route="POST /meetings/{meetingId}/motions", keyed=True
 )
-async def propose(request: Request, arguments: Proposal) -> Json:
+async def propose(request: Request, arguments: Proposal) -> Receipt:
     """Put a motion to the meeting, at any time before the final ballots. It returns `motionId`."""
     motion = Motion(question=arguments.question, options=arguments.options, topic=arguments.topic)
     return await _receipt(request, await _submit(request, arguments, Propose(motion=motion)))
 
 
-@operation(
-    role="juror",
-    tool="mesh_vote",
-    route="POST /meetings/{meetingId}/votes",
-    result=Receipt,
-    keyed=True,
-)
-async def vote(request: Request, arguments: Ballot) -> Json:
+@operation(role="juror", tool="mesh_vote", route="POST /meetings/{meetingId}/votes", keyed=True)
+async def vote(request: Request, arguments: Ballot) -> Receipt:
     """Cast your ballot on a motion that `next` lists: once a round, and before the deadline.
 
     It stays sealed from everyone until the round closes.
@@ -131,13 +104,9 @@ async def vote(request: Request, arguments: Ballot) -> Json:
 
 
 @operation(
-    role="juror",
-    tool="mesh_leave_meeting",
-    route="POST /meetings/{meetingId}/leave",
-    result=Receipt,
-    keyed=True,
+    role="juror", tool="mesh_leave_meeting", route="POST /meetings/{meetingId}/leave", keyed=True
 )
-async def leave_meeting(request: Request, arguments: Leaving) -> Json:
+async def leave_meeting(request: Request, arguments: Leaving) -> Receipt:
     """Give up your seat for good. It still counts, so the meeting may lose its quorum."""
     left = await _submit(request, arguments, Leave(reason=arguments.reason))
     return await _receipt(request, left)
@@ -164,7 +133,7 @@ def _records(event: Event, command: Command) -> bool:
             return type(asked) is type(recorded)
 
 
-async def _receipt(request: Request, event: Event | None) -> Json:
+async def _receipt(request: Request, event: Event | None) -> Receipt:
     assert event, "only joining and being ready can change nothing"
     await asyncio.sleep(0)  # Those who wait for the event hear of it before its author does.
     state = await request.runtime.clerk.state(event.meeting_id, fresh=False)
@@ -176,4 +145,4 @@ async def _receipt(request: Request, event: Event | None) -> Json:
         phase=state.phase.name if state.phase else None,
         outcome=state.outcome,
         next=next_moves(state, request.caller.name),
-    ).to_json()
+    )

@@ -6,11 +6,11 @@ from mesh.access.callers import likeness
 from mesh.access.sessions import SessionRow, open_session, session_named
 from mesh.access.tokens import token_holders
 from mesh.jury.roster import reserved_names
-from mesh.network.presence import Subscription
+from mesh.network.presence import Participant, Subscription
 from mesh.operations.registry import Request, operation
 from protocols.errors import BadInput, Refusal
 from protocols.limits import Name
-from protocols.model import Json, Model
+from protocols.model import Model
 
 
 class Subscribing(Subscription):
@@ -20,12 +20,12 @@ class Subscribing(Subscription):
 class Subscribed(Model):
     session: str = Field(description="Your secret. Pass it with every later call.")
     role: str
-    subscription: Json
+    subscription: Participant
     next: str
 
 
-@operation(role="viewer", tool="mesh_subscribe", route="POST /subscriptions", result=Subscribed)
-async def subscribe(request: Request, arguments: Subscribing) -> Json:
+@operation(role="viewer", tool="mesh_subscribe", route="POST /subscriptions")
+async def subscribe(request: Request, arguments: Subscribing) -> Subscribed:
     """Join the mesh under a name, so that you can be invited, speak, vote and get messages.
 
     Keep the `session` that it returns secret, and pass it to every other tool. Others address
@@ -44,9 +44,9 @@ async def subscribe(request: Request, arguments: Subscribing) -> Json:
     return Subscribed(
         session=secret,
         role=caller.role,
-        subscription=participant.to_json(),
+        subscription=participant,
         next="Call mesh_get_messages for your invitations, or mesh_create_meeting to call one.",
-    ).to_json()
+    )
 
 
 async def _check_unclaimed(request: Request, name: str, earlier: SessionRow | None) -> None:

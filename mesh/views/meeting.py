@@ -6,10 +6,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from curation.records.report import MeetingHeading
 from meetings.chain import Event
 from mesh.views.next_moves import Move, next_moves
 from protocols.admission import may_speak
-from protocols.events import BallotStage, Outcome
+from protocols.events import BallotStage
 from protocols.model import Json, Model
 from protocols.motions import Brief, Failure, Tally
 from protocols.spec import AgendaItem, Budget, Voting
@@ -82,12 +83,9 @@ class EventView(Model):
     hash: str
 
 
-class MeetingView(Model):
-    meeting_id: str
-    title: str
+class MeetingView(MeetingHeading):
     purpose: str
     agenda: tuple[AgendaItem, ...]
-    memory: str | None
     apply: bool
     convener: str | None
     status: Literal["upcoming", "live", "ended"]
@@ -110,7 +108,6 @@ class MeetingView(Model):
     voting: Voting
     spend: SpendView
     budget: Budget
-    outcome: Outcome | None
     reason: str
     you: str | None
     next: tuple[Move, ...] = Field(description="What you may do now, the most pressing first.")
@@ -166,9 +163,13 @@ def view_of(
         reason=state.reason,
         you=you,
         next=next_moves(state, you),
-        events=tuple(EventView.model_validate(event.to_json()) for event in events),
+        events=tuple(map(event_view, events)),
         cursor=cursor,
     )
+
+
+def event_view(event: Event) -> EventView:
+    return EventView.model_validate(event.to_json())
 
 
 def motion_view(state: MeetingState, standing: Standing) -> MotionView:
