@@ -133,9 +133,11 @@ class Curator:
 
     async def _survey(self, memory: OpenMemory, progress: Progress | None = None) -> Survey:
         snapshot, history = await memory.snapshot(), await memory.history()
+        store = await memory.store()
         return Survey(
             snapshot=snapshot,
-            layout=(await memory.store()).layout,
+            layout=store.layout,
+            changes=store.changes,
             embedder=self.embedder,
             lineage=history.lineage(),
             applied=tuple(each.change for each in history.applied() if each.change),

@@ -39,7 +39,10 @@ def nominations(survey: Survey, kinds: Iterable[str]) -> Nominations:
 def draw_up(
     nominated: Nominations, survey: Survey, history: History, jury: str | None, max_motions: int
 ) -> Docket:
-    """Of a large memory's many nominees, only those heard before or to be heard now are built."""
+    """Choose the cases for one meeting, the most valuable first, without those already decided.
+
+    A large memory has very many nominees, so a case is built only when it is looked at.
+    """
     asked = {decision.case.fingerprint: decision.case for decision in history.decisions}
     nominees = [_as_first_put(each, asked) for each in chain(*nominated.values())]
     nominees.sort(key=lambda nominee: -nominee.value)
@@ -52,21 +55,32 @@ def draw_up(
     # Verdicts that are already paid for go first.
     due.sort(key=lambda each: not ((case := recalled.get(each.fingerprint)) and case.settled))
     docket: dict[str, Case] = {}
-    heard = 0
+    taken = 0
     for nominee in due:
         if len(docket) == max_motions:
             break
         case = recalled.get(nominee.fingerprint) or nominee.case()
+        if not _needs(case) <= survey.changes:
+            taken += 1  # The store cannot carry it out, so it is no backlog either.
+            continue
         advice = [history.recall(each, jury) for each in _advice(case, survey)]
         together = {each.fingerprint: each for each in (*advice, case) if each}
         if len(docket) + len(together.keys() - docket.keys()) <= max_motions:
             docket |= together
-            heard += 1
-    return Docket(list(docket.values()), len(due) - heard, len(nominees) - len(due))
+            taken += 1
+    return Docket(list(docket.values()), len(due) - taken, len(nominees) - len(due))
+
+
+def _needs(case: Case) -> set[str]:
+    """The types of change that a case can lead to. What a juror drafts is added to the memory."""
+    return {"add"} if case.drafted else {change.op for change in case.changes.values()}
 
 
 def _as_first_put(nominee: Nominee, asked: Mapping[str, Case]) -> Nominee:
-    """Which of two names would survive changes as a memory grows; the question does not."""
+    """Give a question on two names its earlier fingerprint, if it was asked the other way round.
+
+    Its verdict is then remembered even when the name that would survive has changed.
+    """
     earlier = asked.get(nominee.converse or "")
     if earlier and nominee.fingerprint not in asked:
         case = nominee.case()

@@ -7,7 +7,7 @@ from pathlib import Path
 from curation.inference.embedding import Embedder
 from curation.kinds.case import Case
 from curation.lineage.absorbed import Lineage
-from curation.memory.changes import Change
+from curation.memory.changes import OPS, Change
 from curation.memory.snapshot import Snapshot
 from protocols.motions import Motion
 
@@ -27,6 +27,8 @@ class Survey:
     """The changes made to this memory so far, oldest first."""
     index_dir: Path | None = None
     progress: Progress | None = None
+    changes: frozenset[str] = frozenset(OPS)
+    """The `op` of each type of change that the store can carry out."""
 
 
 @dataclass(frozen=True, slots=True)

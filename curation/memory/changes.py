@@ -1,6 +1,6 @@
 """What a decision can do to a memory, whatever its layout."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -73,3 +73,6 @@ Change = Annotated[
     Retire | MergeEntities | RenameTerm | Link | Gather | Repoint | Add,
     Field(discriminator="op"),
 ]
+OPS: tuple[str, ...] = tuple(
+    each.model_fields["op"].default for each in get_args(get_args(Change)[0])
+)

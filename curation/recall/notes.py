@@ -6,34 +6,26 @@ from dataclasses import replace
 
 from curation.decisions.contributions import NOTE, contributing
 from curation.decisions.history import History
+from curation.decisions.open_memory import OpenMemory
 from curation.decisions.writer import to_the_end
 from curation.guards import veto_merge
 from curation.inference.embedding import Embedder
-from curation.lineage.glossary import Glossary
 from curation.memory.changes import Add
-from curation.memory.snapshot import Snapshot, Statement
+from curation.memory.snapshot import Statement
 from curation.memory.text import normalise
 from curation.recall.search import by_meaning, entry
 from curation.stores import Store
 from curation.stores.store import Stale, Stamp
-from meetings.ledger import Ledger
 from protocols.model import Json
 
 _SIMILAR = 0.8
 _ATTEMPTS = 5
 
 
-async def remember(
-    ledger: Ledger,
-    store: Store,
-    snapshot: Snapshot,
-    embedder: Embedder,
-    note: Statement,
-    type_: str,
-) -> Json:
-    """`note.source` is its author. One that is merely like another is stored, for a jury."""
-    history = await History.load(ledger, store.address)
-    glossary = Glossary(each.change for each in history.applied() if each.change)
+async def remember(memory: OpenMemory, embedder: Embedder, note: Statement, type_: str) -> Json:
+    """Store a note, whose `source` is its author. One that is merely like another is stored too."""
+    store, snapshot, history = await memory.store(), await memory.snapshot(), await memory.history()
+    glossary = history.lineage().glossary
     note = replace(note, subject=glossary.entity(note.subject, note.tenant))
     for category in ("entity_type", "label"):
         type_ = glossary.term(category, type_, note.tenant)
@@ -46,7 +38,8 @@ async def remember(
     similar = await asyncio.to_thread(by_meaning, alike, note.text, embedder, 3, _SIMILAR)
     fields = ("tenant", "subject", "text", "importance")
     document = {field: getattr(note, field) for field in fields}
-    async with contributing(ledger, store.address, NOTE, note.source or "", document) as made:
+    author = note.source or ""
+    async with contributing(memory.ledger, memory.address, NOTE, author, document) as made:
         stamp = Stamp(decision_id=made.id, meeting_id="", kind=NOTE, verdict="")
         await to_the_end(lambda: _write(store, stamp, Add(statement=note, type=type_)))
     return {"stored": True, "known": False, "statement": entry(note, type_), "similar": similar}

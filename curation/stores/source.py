@@ -5,13 +5,11 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, field_validator
 
+from curation.stores.registry import URI, store_type
 from protocols.errors import BadInput
 from protocols.model import Model
 
 Name = Annotated[str, Field(min_length=1)]
-
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
-_NEO4J_SCHEME = re.compile(r"(neo4j|bolt)(\+s|\+ssc)?", re.IGNORECASE)
 
 
 class MemorySource(Model):
@@ -33,20 +31,21 @@ class MemorySource(Model):
     @classmethod
     def _check_uri(cls, source: str) -> str:
         # Not ValueError: pydantic would keep the input, password and all, in its report.
-        scheme = _SCHEME.match(source.strip())
-        if scheme is None:
+        if not URI.match(source.strip()):
             return source
         if "@" in source or re.search(r"[?&;](password|pwd)=", source, re.IGNORECASE):
             raise BadInput(
                 "A memory's URI must not hold a user or password. Set NEO4J_USERNAME and "
                 "NEO4J_PASSWORD, or the memory's username and password_env, instead."
             )
-        if not _NEO4J_SCHEME.fullmatch(scheme[1]):
-            raise BadInput(
-                f"A memory is a file's path, or a neo4j:// or bolt:// URI, not {scheme[0]}"
-            )
+        store_type(source.strip())
         return source.strip()
 
     @property
+    def is_path(self) -> bool:
+        return not URI.match(self.source)
+
+    @property
     def is_neo4j(self) -> bool:
-        return _SCHEME.match(self.source) is not None
+        """Released, so it stays. The project itself asks the registry."""
+        return store_type(self.source).backend == "curation.stores.graph.backend"

@@ -1,8 +1,12 @@
 """What curation needs from a memory. Every call blocks, so async callers use a thread."""
 
-from typing import Protocol
+from collections import defaultdict
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Protocol, cast
 
 from curation.memory.changes import (
+    OPS,
     Add,
     Change,
     Gather,
@@ -13,6 +17,8 @@ from curation.memory.changes import (
     Retire,
 )
 from curation.memory.snapshot import Snapshot
+from curation.stores.registry import store_type
+from curation.stores.source import MemorySource
 from protocols.errors import MeshError
 from protocols.model import Json, Model
 
@@ -49,6 +55,10 @@ class Store(Protocol):
     @property
     def layout(self) -> str: ...
 
+    @property
+    def changes(self) -> frozenset[str]:
+        """The `op` of each type of change that it can carry out."""
+
     def read(self) -> Snapshot: ...
 
     def focus(self) -> Json | None:
@@ -69,8 +79,41 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-def check_sense(change: Change) -> None:
-    """Refuse a change that no memory should take, whoever asks for it."""
+@dataclass
+class Contents:
+    """A memory being copied, as named entities, which every store can hold."""
+
+    types: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    relations: list[tuple[str, str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Backend(Protocol):
+    """The functions that each type of store supplies, in the backend.py of its folder."""
+
+    def open_store(self, source: MemorySource) -> Store: ...
+
+    def not_copied(self, store: Store) -> list[str]:
+        """Notes on what one of its stores holds that a snapshot, and so a copy, leaves out."""
+
+    def fill(self, target: MemorySource, contents: Contents) -> None:
+        """Write a copy into a new or empty memory, whole or not at all."""
+
+
+def backend_of(source: MemorySource) -> Backend:
+    return cast(Backend, import_module(store_type(source.source).backend))
+
+
+def planned_by(planner: object) -> frozenset[str]:
+    """The changes that a planner supports: it has a method named for the `op` of each."""
+    return frozenset(op for op in OPS if hasattr(planner, op))
+
+
+def check_sense(change: Change, planner: object) -> None:
+    """Refuse a change that no memory should take, or that this planner does not support."""
+    if not hasattr(planner, change.op):
+        raise MeshError(f"This memory's layout cannot take a change of the type {change.op!r}.")
     tenants: set[str] = set()
     fault = None
     match change:

@@ -1,19 +1,18 @@
 """The memory tools: any client can search a configured memory, and add to it."""
 
 import asyncio
+from contextlib import AbstractAsyncContextManager
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
 
 from curation.decisions.contributions import CYPHER, contributing, contributions
-from curation.decisions.history import History
+from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.writer import to_the_end
 from curation.memory.snapshot import Statement
 from curation.recall import deliberations, focus, notes, search
 from curation.recall.schema import schema
-from curation.stores import MemorySource
 from mesh.operations.registry import Request, operation
-from mesh.service import memories
 from mesh.service.checks import check_memories, check_services
 from protocols.errors import Refusal
 from protocols.limits import Name, Text, Title
@@ -85,8 +84,8 @@ class Paging(OnMemory):
     offset: int = Field(default=0, ge=0, le=1_000_000)
 
 
-def _source(request: Request, arguments: OnMemory) -> MemorySource:
-    return request.runtime.settings.memory(arguments.memory)[1]
+def _opened(request: Request, arguments: OnMemory) -> AbstractAsyncContextManager[OpenMemory]:
+    return open_memory(request.runtime.ledger, request.runtime.settings.memory(arguments.memory)[1])
 
 
 def _author(request: Request) -> str:
@@ -97,11 +96,11 @@ def _author(request: Request) -> str:
 async def semantic_search(request: Request, arguments: SemanticSearch) -> Json:
     """Find the statements in the shared memory that are nearest in meaning to a query."""
     runtime = request.runtime
-    async with memories.opened(_source(request, arguments)) as store:
-        snapshot = await memories.read(runtime.ledger, store)
+    async with _opened(request, arguments) as memory:
+        snapshot = await memory.snapshot()
     candidates = search.entries(snapshot, arguments.node_types, arguments.tenant)
     if arguments.include_deliberations or deliberations.TYPE in arguments.node_types:
-        history = await History.load(runtime.ledger, store.address)
+        history = await memory.history()
         candidates += await deliberations.deliberations(runtime.ledger, history)
     results = await asyncio.to_thread(
         search.by_meaning,
@@ -117,8 +116,8 @@ async def semantic_search(request: Request, arguments: SemanticSearch) -> Json:
 @operation(role="viewer", tool="text_search", route="POST /memory/text-search")
 async def text_search(request: Request, arguments: TextSearch) -> Json:
     """Find the statements in the shared memory that hold a phrase, or all of its words."""
-    async with memories.opened(_source(request, arguments)) as store:
-        snapshot = await memories.read(request.runtime.ledger, store)
+    async with _opened(request, arguments) as memory:
+        snapshot = await memory.snapshot()
     candidates = search.entries(snapshot, arguments.node_types, arguments.tenant)
     results = await asyncio.to_thread(
         search.by_words,
@@ -134,8 +133,8 @@ async def text_search(request: Request, arguments: TextSearch) -> Json:
 @operation(role="viewer", tool="get_schema", route="GET /memory/schema")
 async def get_schema(request: Request, arguments: SchemaRequest) -> Json:
     """List the labels, types and keys that the memory uses. Reuse them rather than coin more."""
-    async with memories.opened(_source(request, arguments)) as store:
-        snapshot = await asyncio.to_thread(store.read)
+    async with _opened(request, arguments) as memory:
+        store, snapshot = await memory.store(), await memory.snapshot()
     return {"layout": store.layout, **schema(snapshot, arguments.include_statistics)}
 
 
@@ -143,10 +142,10 @@ async def get_schema(request: Request, arguments: SchemaRequest) -> Json:
 async def load_current_focus(request: Request, arguments: FocusRequest) -> Json:
     """Get your bearings: profiles of the user, agent, current work and world; open questions."""
     runtime, limit = request.runtime, arguments.limit
-    async with memories.opened(_source(request, arguments)) as store:
-        entries = search.entries(await memories.read(runtime.ledger, store))
-        page = await asyncio.to_thread(store.focus) or {}
-    history = await History.load(runtime.ledger, store.address)
+    async with _opened(request, arguments) as memory:
+        entries = search.entries(await memory.snapshot())
+        page = await asyncio.to_thread((await memory.store()).focus) or {}
+    history = await memory.history()
     asked = page.get("active_questions") or []
     questions = [{"question": each} for each in (asked if isinstance(asked, list) else [asked])]
     return {
@@ -181,10 +180,9 @@ async def remember(request: Request, arguments: Note) -> Json:
         source=_author(request),
         importance=arguments.importance,
     )
-    async with memories.opened(_source(request, arguments)) as store:
-        snapshot = await memories.read(runtime.ledger, store)
+    async with _opened(request, arguments) as memory:
         embedder = runtime.curator.embedder
-        return await notes.remember(runtime.ledger, store, snapshot, embedder, note, arguments.type)
+        return await notes.remember(memory, embedder, note, arguments.type)
 
 
 @operation(role="viewer", tool="execute_cypher", route="POST /memory/cypher")
@@ -197,7 +195,8 @@ async def execute_cypher(request: Request, arguments: Query) -> Json:
         request.caller.require("admin", "execute_cypher in WRITE mode")
         if not allowed.write:
             raise Refusal("cypher-write", "WRITE is off; `write = true` under [cypher] allows it")
-    async with memories.opened(_source(request, arguments)) as store:
+    async with _opened(request, arguments) as memory:
+        store = await memory.store()
 
         def run() -> Json:
             return cypher.execute_cypher(
@@ -213,7 +212,7 @@ async def execute_cypher(request: Request, arguments: Query) -> Json:
             return await asyncio.to_thread(run)
         document = arguments.model_dump(mode="json", include={"query", "parameters"})
         ledger, author = request.runtime.ledger, _author(request)
-        async with contributing(ledger, store.address, CYPHER, author, document) as made:
+        async with contributing(ledger, memory.address, CYPHER, author, document) as made:
             result = await to_the_end(run)
             made.result = result["counters"]
         return result | {"recordedAs": made.id}
@@ -222,7 +221,7 @@ async def execute_cypher(request: Request, arguments: Query) -> Json:
 @operation(role="viewer", route="GET /memory/contributions")
 async def list_contributions(request: Request, arguments: Paging) -> Json:
     """List the notes and Cypher writes that callers have made to a memory, newest first."""
-    async with memories.opened(_source(request, arguments)) as store:
+    async with _opened(request, arguments) as memory:
         ledger = request.runtime.ledger
-        found = await contributions(ledger, store.address, arguments.limit, arguments.offset)
+        found = await contributions(ledger, memory.address, arguments.limit, arguments.offset)
     return {"contributions": found}

@@ -31,16 +31,16 @@ from protocols.errors import MeshError
 
 
 def plan_edit(document: Document, change: Change) -> Edit:
-    check_sense(change)
-    draft = Draft(document)
-    getattr(draft, change.op)(change)
-    if all(step.action == "need" for step in draft.steps):
+    check_sense(change, FilePlanner)
+    planner = FilePlanner(document)
+    getattr(planner, change.op)(change)
+    if all(step.action == "need" for step in planner.steps):
         raise Stale(f"{document.origin} has nothing left to change for this decision.")
-    image = {"steps": [step.pack() for step in draft.steps]}
-    return Edit(before=tuple(draft.before), after=tuple(draft.after), image=image)
+    image = {"steps": [step.pack() for step in planner.steps]}
+    return Edit(before=tuple(planner.before), after=tuple(planner.after), image=image)
 
 
-class Draft:
+class FilePlanner:
     """Has one public method for each `op` of a change."""
 
     def __init__(self, document: Document) -> None:

@@ -9,11 +9,11 @@ from curation.memory.changes import Change
 from curation.memory.snapshot import Snapshot
 from curation.stores.file.disk import read_bytes, replace_if_unchanged, sole_writer
 from curation.stores.file.document import Document
-from curation.stores.file.planner import plan_edit
+from curation.stores.file.planner import FilePlanner, plan_edit
 from curation.stores.file.snapshot import snapshot_of
 from curation.stores.file.steps import Step, advance, progress, retreat
 from curation.stores.parsing import digest
-from curation.stores.store import Edit, Stale, Stamp
+from curation.stores.store import Edit, Stale, Stamp, planned_by
 from protocols.errors import BadInput, MeshError
 
 ATTEMPTS = 20
@@ -22,6 +22,7 @@ SETTLE_SECONDS = 0.05
 
 class FileStore:
     layout = "memory-file"
+    changes = planned_by(FilePlanner)
 
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.realpath(path.expanduser()))

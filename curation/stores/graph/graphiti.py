@@ -67,75 +67,77 @@ class Graphiti(Layout):
         snapshot.terms = vocabulary.terms()
         return snapshot
 
-    def retire(self, sketch: PatchPlanner, change: Retire) -> None:
+    def retire(self, planner: PatchPlanner, change: Retire) -> None:
         now = datetime.now(UTC)
         if survivor := change.survivor:
-            sketch.alter_edge(_fact(sketch, survivor), _SAME_FACT)
-            sketch.before.append(f"{survivor.subject}: {survivor.text}")
-            sketch.after.append(f"{survivor.subject}: {survivor.text}")
+            planner.alter_edge(_fact(planner, survivor), _SAME_FACT)
+            planner.before.append(f"{survivor.subject}: {survivor.text}")
+            planner.after.append(f"{survivor.subject}: {survivor.text}")
         for statement in dict.fromkeys(change.retired):
-            sketch.alter_edge(_fact(sketch, statement), _SAME_FACT, invalid_at=now, expired_at=now)
-            sketch.names.append(statement.subject)
-            sketch.before.append(f"{statement.subject}: {statement.text}")
+            planner.alter_edge(
+                _fact(planner, statement), _SAME_FACT, invalid_at=now, expired_at=now
+            )
+            planner.names.append(statement.subject)
+            planner.before.append(f"{statement.subject}: {statement.text}")
 
-    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None:
-        retired, survivor = _entity(sketch, change.retired), _entity(sketch, change.survivor)
-        edges = sketch.edges_at(retired)
-        sketch.need(survivor, "name", "group_id")
-        sketch.move_edges(edges, [retired], survivor)
-        sketch.delete(retired)
+    def merge_entities(self, planner: PatchPlanner, change: MergeEntities) -> None:
+        retired, survivor = _entity(planner, change.retired), _entity(planner, change.survivor)
+        edges = planner.edges_at(retired)
+        planner.need(survivor, "name", "group_id")
+        planner.move_edges(edges, [retired], survivor)
+        planner.delete(retired)
         for name in sorted(retired.keys() - survivor.keys() - {"name_embedding", "labels"}):
-            sketch.alter(survivor, {name: retired[name]})
+            planner.alter(survivor, {name: retired[name]})
         summary = survivor.get("summary")
         if summary is not None and retired.get("summary", "") not in summary:
-            sketch.alter(survivor, {"summary": f"{summary}\n{retired['summary']}".strip()})
-        sketch.before.append(f"{retired['name']}, with {len(edges)} relationships")
-        sketch.after.append(f"{survivor['name']}, with those relationships")
+            planner.alter(survivor, {"summary": f"{summary}\n{retired['summary']}".strip()})
+        planner.before.append(f"{retired['name']}, with {len(edges)} relationships")
+        planner.after.append(f"{survivor['name']}, with those relationships")
 
-    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None:
+    def rename_term(self, planner: PatchPlanner, change: RenameTerm) -> None:
         self.check_rename(change, {"entity_type": OWN_LABELS, "relation_type": ()})
         old, new = change.old, change.new
         if change.category == "relation_type":
             query = (
                 f"{_FACTS} WHERE r.name = $old AND r.group_id = $group AND {_LIVE} RETURN r, a, b"
             )
-            found = sketch.find(query, old=old, group=change.tenant)
+            found = planner.find(query, old=old, group=change.tenant)
             for edge in found:
-                sketch.alter_edge(edge, ("uuid",), name=new)
+                planner.alter_edge(edge, ("uuid",), name=new)
         else:
             self.check_identifier(new)
             query = f"MATCH (n:Entity:{quoted(old)} {{group_id: $group}}) RETURN n"
-            found = sketch.find(query, group=change.tenant)
+            found = planner.find(query, group=change.tenant)
             for node in found:
                 # Graphiti repeats a node's labels in a property.
                 listed = dict.fromkeys(new if x == old else x for x in node.get("labels", ()))
-                sketch.alter(node, {"labels": list(listed)} if listed else {}, (old, new))
-        self.describe_rename(sketch, change, len(found))
+                planner.alter(node, {"labels": list(listed)} if listed else {}, (old, new))
+        self.describe_rename(planner, change, len(found))
 
-    def link(self, sketch: PatchPlanner, change: Link) -> None:
-        target = _entity(sketch, change.target)
-        _relate(sketch, change.source, target, change.target.name)
+    def link(self, planner: PatchPlanner, change: Link) -> None:
+        target = _entity(planner, change.target)
+        _relate(planner, change.source, target, change.target.name)
 
-    def gather(self, sketch: PatchPlanner, change: Gather) -> None:
-        topic = _ensure(sketch, change.topic, TOPIC, change.members[0].tenant)
+    def gather(self, planner: PatchPlanner, change: Gather) -> None:
+        topic = _ensure(planner, change.topic, TOPIC, change.members[0].tenant)
         for member in dict.fromkeys(change.members):
-            _relate(sketch, member, topic, change.topic)
+            _relate(planner, member, topic, change.topic)
 
-    def add(self, sketch: PatchPlanner, change: Add) -> None:
+    def add(self, planner: PatchPlanner, change: Add) -> None:
         """A fact needs two ends: its subject, and its first source's or else the subject again."""
         statement = change.statement
-        sources = [_fact(sketch, source) for source in change.sources]
+        sources = [_fact(planner, source) for source in change.sources]
         for source in sources:
-            sketch.alter_edge(source, _SAME_FACT)
-        subject = _ensure(sketch, statement.subject, identifier(change.type), statement.tenant)
+            planner.alter_edge(source, _SAME_FACT)
+        subject = _ensure(planner, statement.subject, identifier(change.type), statement.tenant)
         episodes = dict.fromkeys(e for source in sources for e in source.get("episodes", ()))
         properties = {**change.properties, "author": statement.source} | _new_fact(
             SYNTHESIZES if sources else "HAS_NOTE", statement.text, statement.tenant
         )
         properties |= {"episodes": list(episodes), "valid_at": statement.time}
         present = {name: value for name, value in properties.items() if value is not None}
-        sketch.connect(subject, RELATES_TO, ends(sources[0])[0] if sources else subject, present)
-        sketch.after.append(f"{statement.subject}: {statement.text}")
+        planner.connect(subject, RELATES_TO, ends(sources[0])[0] if sources else subject, present)
+        planner.after.append(f"{statement.subject}: {statement.text}")
 
 
 def _keep_links_apart(statements: list[Statement], entities: dict[str, Entity]) -> list[Statement]:
@@ -155,8 +157,8 @@ def _key(uuid: object, label: str | None) -> Key:
     return Key(property="uuid", value=encode(uuid), label=label, unique=True)
 
 
-def _fact(sketch: PatchPlanner, statement: Statement) -> Relationship:
-    edges: list[Relationship] = sketch.find(
+def _fact(planner: PatchPlanner, statement: Statement) -> Relationship:
+    edges: list[Relationship] = planner.find(
         f"{_FACTS} WHERE r.uuid = $uuid AND r.fact = $fact AND r.group_id = $group AND {_LIVE} "
         "RETURN r, a, b",
         uuid=statement.id,
@@ -168,34 +170,34 @@ def _fact(sketch: PatchPlanner, statement: Statement) -> Relationship:
     return edges[0]
 
 
-def _entity(sketch: PatchPlanner, entity: Entity) -> Node:
+def _entity(planner: PatchPlanner, entity: Entity) -> Node:
     query = "MATCH (n:Entity {uuid: $uuid, name: $name, group_id: $group}) RETURN n"
-    nodes: list[Node] = sketch.find(query, uuid=entity.id, name=entity.name, group=entity.tenant)
+    nodes: list[Node] = planner.find(query, uuid=entity.id, name=entity.name, group=entity.tenant)
     if not nodes:
         raise gone(f"the entity {entity.name!r}.")
-    sketch.names.append(entity.name)
+    planner.names.append(entity.name)
     return nodes[0]
 
 
-def _ensure(sketch: PatchPlanner, name: str, entity_type: str, group: str) -> Node | str:
-    sketch.names.append(name)
+def _ensure(planner: PatchPlanner, name: str, entity_type: str, group: str) -> Node | str:
+    planner.names.append(name)
     query = "MATCH (n:Entity {name: $name, group_id: $group}) RETURN n ORDER BY n.uuid"
-    nodes: list[Node] = sketch.find(query, name=name, group=group)
+    nodes: list[Node] = planner.find(query, name=name, group=group)
     if nodes:
         return nodes[0]
-    sketch.after.append(f"{name} ({entity_type})")
+    planner.after.append(f"{name} ({entity_type})")
     properties = _new(name, group) | {"summary": ""}
-    return sketch.create({ENTITY, entity_type}, properties, _key(properties["uuid"], ENTITY))
+    return planner.create({ENTITY, entity_type}, properties, _key(properties["uuid"], ENTITY))
 
 
-def _relate(sketch: PatchPlanner, entity: Entity, target: Node | str, target_name: str) -> None:
-    source = _entity(sketch, entity)
-    facts = [e for e in sketch.edges_at(source) if e.type == RELATES_TO and "expired_at" not in e]
+def _relate(planner: PatchPlanner, entity: Entity, target: Node | str, target_name: str) -> None:
+    source = _entity(planner, entity)
+    facts = [e for e in planner.edges_at(source) if e.type == RELATES_TO and "expired_at" not in e]
     reached = {source.element_id, *(node.element_id for edge in facts for node in ends(edge))}
-    if sketch.handle(target) not in reached:
+    if planner.handle(target) not in reached:
         fact = f"{entity.name} is related to {target_name}"
-        sketch.connect(source, RELATES_TO, target, _new_fact(RELATES_TO, fact, entity.tenant))
-        sketch.after.append(fact)
+        planner.connect(source, RELATES_TO, target, _new_fact(RELATES_TO, fact, entity.tenant))
+        planner.after.append(fact)
 
 
 def _new(name: str, group: str) -> dict[str, object]:

@@ -8,16 +8,7 @@ from collections.abc import Iterable
 from neo4j import ManagedTransaction
 from neo4j.graph import Node
 
-from curation.memory.changes import (
-    Add,
-    Change,
-    Gather,
-    Link,
-    MergeEntities,
-    RenameTerm,
-    Repoint,
-    Retire,
-)
+from curation.memory.changes import Change, RenameTerm
 from curation.memory.snapshot import Snapshot
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner
@@ -29,6 +20,8 @@ DECISION = "CurationDecision"
 
 
 class Layout(ABC):
+    """Supports a type of change by having a method named for its `op`, which fills a planner."""
+
     name: str
 
     def __init__(self, source: MemorySource) -> None:
@@ -45,32 +38,11 @@ class Layout(ABC):
     def key_of(self, node: Node) -> Key: ...
 
     def plan(self, tx: ManagedTransaction, change: Change) -> Edit:
-        check_sense(change)
-        sketch = PatchPlanner(tx, self.key_of)
-        sketch.in_batches = isinstance(change, RenameTerm)
-        getattr(self, change.op)(sketch, change)
-        return sketch.edit()
-
-    @abstractmethod
-    def retire(self, sketch: PatchPlanner, change: Retire) -> None: ...
-
-    @abstractmethod
-    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None: ...
-
-    @abstractmethod
-    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None: ...
-
-    @abstractmethod
-    def link(self, sketch: PatchPlanner, change: Link) -> None: ...
-
-    @abstractmethod
-    def gather(self, sketch: PatchPlanner, change: Gather) -> None: ...
-
-    @abstractmethod
-    def add(self, sketch: PatchPlanner, change: Add) -> None: ...
-
-    def repoint(self, sketch: PatchPlanner, change: Repoint) -> None:
-        raise MeshError("A relationship in Neo4j always has both ends, so none can be repointed.")
+        check_sense(change, self)
+        planner = PatchPlanner(tx, self.key_of)
+        planner.in_batches = isinstance(change, RenameTerm)
+        getattr(self, change.op)(planner, change)
+        return planner.edit()
 
     def check_rename(self, change: RenameTerm, reserved: dict[str, Iterable[str]]) -> None:
         """`reserved` has each category that can be renamed, with the terms that the owner needs."""
@@ -87,11 +59,11 @@ class Layout(ABC):
                 "it allows only letters, digits and underscores."
             )
 
-    def describe_rename(self, sketch: PatchPlanner, change: RenameTerm, uses: int) -> None:
+    def describe_rename(self, planner: PatchPlanner, change: RenameTerm, uses: int) -> None:
         category = change.category.replace("_", " ")
-        sketch.names += [change.old, change.new]
-        sketch.before.append(f"{category} {change.old}, used {uses} times")
-        sketch.after.append(f"{category} {change.new}")
+        planner.names += [change.old, change.new]
+        planner.before.append(f"{category} {change.old}, used {uses} times")
+        planner.after.append(f"{category} {change.new}")
 
 
 def identifier(term: str) -> str:

@@ -68,72 +68,72 @@ class NamedEntities(Layout):
         snapshot.terms = vocabulary.terms()
         return snapshot
 
-    def retire(self, sketch: PatchPlanner, change: Retire) -> None:
+    def retire(self, planner: PatchPlanner, change: Retire) -> None:
         survivors = [change.survivor] if change.survivor else []
-        places = _locate(sketch, [*change.retired, *survivors])
+        places = _locate(planner, [*change.retired, *survivors])
         indexes: dict[Node, list[int]] = defaultdict(list)
         for statement in change.retired:
             node, index = places[statement.id]
             indexes[node].append(index)
         for node, chosen in indexes.items():
-            sketch.cut(node, OBSERVATIONS, chosen)
+            planner.cut(node, OBSERVATIONS, chosen)
         for statement in survivors:
-            sketch.need_item(places[statement.id][0], OBSERVATIONS, statement.text)
-        sketch.names += [statement.subject for statement in change.retired]
-        sketch.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
-        sketch.after += [f"{s.subject}: {s.text}" for s in survivors]
+            planner.need_item(places[statement.id][0], OBSERVATIONS, statement.text)
+        planner.names += [statement.subject for statement in change.retired]
+        planner.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
+        planner.after += [f"{s.subject}: {s.text}" for s in survivors]
 
-    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None:
+    def merge_entities(self, planner: PatchPlanner, change: MergeEntities) -> None:
         old, new = change.retired.id, change.survivor.id
-        retired, survivor = _named(sketch, old), _named(sketch, new)[0]
+        retired, survivor = _named(planner, old), _named(planner, new)[0]
         texts = [text for node in retired for text in _texts(node.get(OBSERVATIONS))]
-        edges = {edge.element_id: edge for node in retired for edge in sketch.edges_at(node)}
-        sketch.need(survivor)
-        sketch.append(survivor, OBSERVATIONS, texts)
-        sketch.move_edges(edges.values(), retired, survivor)
+        edges = {edge.element_id: edge for node in retired for edge in planner.edges_at(node)}
+        planner.need(survivor)
+        planner.append(survivor, OBSERVATIONS, texts)
+        planner.move_edges(edges.values(), retired, survivor)
         for node in retired:
             held = _texts(node.get(OBSERVATIONS))
             if held:
-                sketch.cut(node, OBSERVATIONS, range(len(held)))
-            sketch.delete(node, **({OBSERVATIONS: []} if held else {}))
-        sketch.names += [old, new]
-        sketch.before += [f"{old}, with {len(edges)} relations", *(f"{old}: {t}" for t in texts)]
-        sketch.after += [f"{new}, with those relations", *(f"{new}: {t}" for t in texts)]
+                planner.cut(node, OBSERVATIONS, range(len(held)))
+            planner.delete(node, **({OBSERVATIONS: []} if held else {}))
+        planner.names += [old, new]
+        planner.before += [f"{old}, with {len(edges)} relations", *(f"{old}: {t}" for t in texts)]
+        planner.after += [f"{new}, with those relations", *(f"{new}: {t}" for t in texts)]
 
-    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None:
+    def rename_term(self, planner: PatchPlanner, change: RenameTerm) -> None:
         self.check_rename(change, {"entity_type": (MEMORY, DECISION), "relation_type": ()})
         self.check_identifier(change.new)
         if change.category == "relation_type":
-            uses = len(sketch.retype_edges(change.old, change.new, MEMORY))
+            uses = len(planner.retype_edges(change.old, change.new, MEMORY))
         else:
-            nodes = sketch.find("MATCH (n:Memory {type: $old}) RETURN n", old=change.old)
+            nodes = planner.find("MATCH (n:Memory {type: $old}) RETURN n", old=change.old)
             for node in nodes:
-                sketch.alter(node, {"type": change.new}, (change.old, change.new))
+                planner.alter(node, {"type": change.new}, (change.old, change.new))
             uses = len(nodes)
-        self.describe_rename(sketch, change, uses)
+        self.describe_rename(planner, change, uses)
 
-    def link(self, sketch: PatchPlanner, change: Link) -> None:
-        target = _named(sketch, change.target.id)[0]
-        if sketch.connect_once(_named(sketch, change.source.id)[0], RELATES_TO, target):
-            sketch.after.append(arrow(change.source.id, RELATES_TO, change.target.id))
+    def link(self, planner: PatchPlanner, change: Link) -> None:
+        target = _named(planner, change.target.id)[0]
+        if planner.connect_once(_named(planner, change.source.id)[0], RELATES_TO, target):
+            planner.after.append(arrow(change.source.id, RELATES_TO, change.target.id))
 
-    def gather(self, sketch: PatchPlanner, change: Gather) -> None:
-        topic = _ensure(sketch, change.topic, TOPIC)
+    def gather(self, planner: PatchPlanner, change: Gather) -> None:
+        topic = _ensure(planner, change.topic, TOPIC)
         for name in dict.fromkeys(member.id for member in change.members):
-            if sketch.connect_once(_named(sketch, name)[0], RELATES_TO, topic):
-                sketch.after.append(arrow(name, RELATES_TO, change.topic))
+            if planner.connect_once(_named(planner, name)[0], RELATES_TO, topic):
+                planner.after.append(arrow(name, RELATES_TO, change.topic))
 
-    def add(self, sketch: PatchPlanner, change: Add) -> None:
+    def add(self, planner: PatchPlanner, change: Add) -> None:
         name, text = change.statement.subject, change.statement.text
-        places = _locate(sketch, change.sources)
+        places = _locate(planner, change.sources)
         for source in change.sources:
-            sketch.need_item(places[source.id][0], OBSERVATIONS, source.text)
-        node = _ensure(sketch, name, identifier(change.type))
-        sketch.append(node, OBSERVATIONS, [text])
-        sketch.after.append(f"{name}: {text}")
+            planner.need_item(places[source.id][0], OBSERVATIONS, source.text)
+        node = _ensure(planner, name, identifier(change.type))
+        planner.append(node, OBSERVATIONS, [text])
+        planner.after.append(f"{name}: {text}")
         for origin in dict.fromkeys(places[source.id][0] for source in change.sources):
-            if sketch.connect_once(node, SYNTHESIZES, origin):
-                sketch.after.append(arrow(name, SYNTHESIZES, origin["name"]))
+            if planner.connect_once(node, SYNTHESIZES, origin):
+                planner.after.append(arrow(name, SYNTHESIZES, origin["name"]))
 
 
 def _key(name: object) -> Key:
@@ -150,35 +150,35 @@ def _ids(name: str, texts: list[str]) -> list[str]:
     return numbered(digest(f"{len(name)}:{name}{text}") for text in texts)
 
 
-def _find(sketch: PatchPlanner, name: str) -> list[Node]:
+def _find(planner: PatchPlanner, name: str) -> list[Node]:
     """The owner has no constraint on names, so a race can leave it two nodes for one."""
-    return sketch.find("MATCH (n:Memory {name: $name}) RETURN n", name=name)
+    return planner.find("MATCH (n:Memory {name: $name}) RETURN n", name=name)
 
 
-def _named(sketch: PatchPlanner, name: str) -> list[Node]:
-    if not (nodes := _find(sketch, name)):
+def _named(planner: PatchPlanner, name: str) -> list[Node]:
+    if not (nodes := _find(planner, name)):
         raise gone(f"the entity {name!r}.")
-    sketch.names.append(name)
+    planner.names.append(name)
     return nodes
 
 
-def _ensure(sketch: PatchPlanner, name: str, entity_type: str) -> Node | str:
-    sketch.names.append(name)
-    if nodes := _find(sketch, name):
+def _ensure(planner: PatchPlanner, name: str, entity_type: str) -> Node | str:
+    planner.names.append(name)
+    if nodes := _find(planner, name):
         return nodes[0]
-    sketch.after.append(f"{name} ({entity_type})")
+    planner.after.append(f"{name} ({entity_type})")
     properties = {"name": name, "type": entity_type, OBSERVATIONS: []}
-    return sketch.create({MEMORY, entity_type}, properties, _key(name))
+    return planner.create({MEMORY, entity_type}, properties, _key(name))
 
 
-def _locate(sketch: PatchPlanner, statements: Iterable[Statement]) -> dict[str, tuple[Node, int]]:
+def _locate(planner: PatchPlanner, statements: Iterable[Statement]) -> dict[str, tuple[Node, int]]:
     places: dict[str, tuple[Node, int]] = {}
     searched = set()
     for statement in statements:
         name = statement.subject
         if name not in searched:
             searched.add(name)
-            held = [(n, _texts(n.get(OBSERVATIONS))) for n in _find(sketch, name)]
+            held = [(n, _texts(n.get(OBSERVATIONS))) for n in _find(planner, name)]
             slots = [(node, index) for node, texts in held for index in range(len(texts))]
             ids = _ids(name, [text for _, texts in held for text in texts])
             places.update(zip(ids, slots, strict=True))

@@ -48,26 +48,26 @@ class OpenLayout(Layout):
         name = next((key for key in ("id", *self.schema.text_properties) if key in node), None)
         return Key(property=name, value=encode(node.get(name)) if name else None)
 
-    def retire(self, sketch: PatchPlanner, change: Retire) -> None:
-        retired = [self._statement(sketch, s) for s in dict.fromkeys(change.retired)]
+    def retire(self, planner: PatchPlanner, change: Retire) -> None:
+        retired = [self._statement(planner, s) for s in dict.fromkeys(change.retired)]
         survivors = [change.survivor] if change.survivor else []
-        survivor = self._statement(sketch, change.survivor) if change.survivor else None
-        self._absorb(sketch, retired, survivor, unsaid=True)
-        sketch.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
-        sketch.after += [f"{s.subject}: {s.text}" for s in survivors]
+        survivor = self._statement(planner, change.survivor) if change.survivor else None
+        self._absorb(planner, retired, survivor, unsaid=True)
+        planner.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
+        planner.after += [f"{s.subject}: {s.text}" for s in survivors]
 
-    def merge_entities(self, sketch: PatchPlanner, change: MergeEntities) -> None:
-        retired, survivor = (self._entity(sketch, e) for e in (change.retired, change.survivor))
+    def merge_entities(self, planner: PatchPlanner, change: MergeEntities) -> None:
+        retired, survivor = (self._entity(planner, e) for e in (change.retired, change.survivor))
         said = [self.schema.statement(n.element_id, n.labels, n) for n in (retired, survivor)]
         if said[0] and said[0].text not in (change.retired.name, said[1] and said[1].text):
             raise MeshError(
                 f"{change.retired.name!r} is a statement of its own, which a merge would lose."
             )
-        self._absorb(sketch, [retired], survivor, unsaid=False)
-        sketch.before += [change.survivor.name, change.retired.name]
-        sketch.after.append(change.survivor.name)
+        self._absorb(planner, [retired], survivor, unsaid=False)
+        planner.before += [change.survivor.name, change.retired.name]
+        planner.after.append(change.survivor.name)
 
-    def rename_term(self, sketch: PatchPlanner, change: RenameTerm) -> None:
+    def rename_term(self, planner: PatchPlanner, change: RenameTerm) -> None:
         schema, old, new = self.schema, change.old, change.new
         self.check_rename(
             change,
@@ -76,37 +76,37 @@ class OpenLayout(Layout):
         if change.category == "label" and old in schema.labels and new not in schema.labels:
             raise MeshError(f"The label {old!r} marks statements, and {new!r} would not.")
         if change.category == "relation_type":
-            uses = len(sketch.retype_edges(old, new))
+            uses = len(planner.retype_edges(old, new))
         elif change.category == "label":
-            nodes = _memories(sketch, f"n:{quoted(old)}")
+            nodes = _memories(planner, f"n:{quoted(old)}")
             for node in nodes:
-                sketch.alter(node, {}, (old, new))
+                planner.alter(node, {}, (old, new))
             uses = len(nodes)
         else:
-            nodes = _memories(sketch, f"n.{quoted(old)} IS NOT NULL")
+            nodes = _memories(planner, f"n.{quoted(old)} IS NOT NULL")
             agreed = [n for n in nodes if new not in n or encode(n[new]) == encode(n[old])]
             for node in agreed:
-                sketch.alter(node, {old: None, new: node[old]})
+                planner.alter(node, {old: None, new: node[old]})
             if (uses := len(agreed)) < len(nodes):
-                sketch.after.append(f"{len(nodes) - uses} nodes with two values keep both keys")
-        self.describe_rename(sketch, change, uses)
+                planner.after.append(f"{len(nodes) - uses} nodes with two values keep both keys")
+        self.describe_rename(planner, change, uses)
 
-    def link(self, sketch: PatchPlanner, change: Link) -> None:
-        source, target = (self._entity(sketch, e) for e in (change.source, change.target))
-        if sketch.connect_once(source, RELATES_TO, target):
-            sketch.after.append(arrow(change.source.name, RELATES_TO, change.target.name))
+    def link(self, planner: PatchPlanner, change: Link) -> None:
+        source, target = (self._entity(planner, e) for e in (change.source, change.target))
+        if planner.connect_once(source, RELATES_TO, target):
+            planner.after.append(arrow(change.source.name, RELATES_TO, change.target.name))
 
-    def gather(self, sketch: PatchPlanner, change: Gather) -> None:
-        found = sketch.find(f"MATCH (n:{TOPIC} {{name: $name}}) RETURN n", name=change.topic)
-        topic = found[0] if found else _create(sketch, [TOPIC], {"name": change.topic})
-        sketch.names.append(change.topic)
+    def gather(self, planner: PatchPlanner, change: Gather) -> None:
+        found = planner.find(f"MATCH (n:{TOPIC} {{name: $name}}) RETURN n", name=change.topic)
+        topic = found[0] if found else _create(planner, [TOPIC], {"name": change.topic})
+        planner.names.append(change.topic)
         for member in dict.fromkeys(change.members):
-            if sketch.connect_once(self._entity(sketch, member), RELATES_TO, topic):
-                sketch.after.append(arrow(member.name, RELATES_TO, change.topic))
+            if planner.connect_once(self._entity(planner, member), RELATES_TO, topic):
+                planner.after.append(arrow(member.name, RELATES_TO, change.topic))
 
-    def add(self, sketch: PatchPlanner, change: Add) -> None:
+    def add(self, planner: PatchPlanner, change: Add) -> None:
         statement, schema = change.statement, self.schema
-        sources = [self._statement(sketch, source) for source in dict.fromkeys(change.sources)]
+        sources = [self._statement(planner, source) for source in dict.fromkeys(change.sources)]
         label = change.type if change.type in schema.labels else schema.labels[0]
         stated = {
             "type": None if change.type == label else change.type,
@@ -117,33 +117,33 @@ class OpenLayout(Layout):
             schema.text_properties[0]: statement.text,
         }
         present = {key: value for key, value in stated.items() if value is not None}
-        node = _create(sketch, [label], {**change.properties, **present})
+        node = _create(planner, [label], {**change.properties, **present})
         for source in sources:
-            sketch.connect(node, SYNTHESIZES, source, {})
-        sketch.after.append(f"{statement.subject}: {statement.text}")
+            planner.connect(node, SYNTHESIZES, source, {})
+        planner.after.append(f"{statement.subject}: {statement.text}")
 
-    def _statement(self, sketch: PatchPlanner, statement: Statement) -> Node:
-        for node in _at(sketch, statement.id):
+    def _statement(self, planner: PatchPlanner, statement: Statement) -> Node:
+        for node in _at(planner, statement.id):
             now = self.schema.statement(node.element_id, node.labels, node)
             if now and (now.subject, now.text) == (statement.subject, statement.text):
-                sketch.need(node, *self.schema.text_properties)
-                sketch.names.append(str(node.get("id", statement.subject)))
+                planner.need(node, *self.schema.text_properties)
+                planner.names.append(str(node.get("id", statement.subject)))
                 return node
         raise gone(f"{statement.subject}: {statement.text}")
 
-    def _entity(self, sketch: PatchPlanner, entity: Entity) -> Node:
-        for node in _at(sketch, entity.id):
+    def _entity(self, planner: PatchPlanner, entity: Entity) -> Node:
+        for node in _at(planner, entity.id):
             if self.schema.entity(node.element_id, node.labels, node).name == entity.name:
-                sketch.need(node, "name")
-                sketch.names.append(str(node.get("id", entity.name)))
+                planner.need(node, "name")
+                planner.names.append(str(node.get("id", entity.name)))
                 return node
         raise gone(f"the node {entity.name!r}.")
 
     def _absorb(
-        self, sketch: PatchPlanner, retired: Sequence[Node], survivor: Node | None, unsaid: bool
+        self, planner: PatchPlanner, retired: Sequence[Node], survivor: Node | None, unsaid: bool
     ) -> None:
         """Delete nodes, handing their relationships and properties to the survivor."""
-        edges = {edge.element_id: edge for node in retired for edge in sketch.edges_at(node)}
+        edges = {edge.element_id: edge for node in retired for edge in planner.edges_at(node)}
         # By id, since the driver's nodes are equal only if one query returned them.
         group = {node.element_id for node in (*retired, survivor) if node is not None}
         moved, derived = [], []
@@ -154,17 +154,17 @@ class OpenLayout(Layout):
             if survivor is not None and not machinery and (outside or not unsaid):
                 moved.append(edge)
             else:
-                sketch.disconnect(edge)
+                planner.disconnect(edge)
         if survivor is not None:
-            sketch.move_edges(moved, retired, survivor)
-        _delete_unshared(sketch, derived, edges)
+            planner.move_edges(moved, retired, survivor)
+        _delete_unshared(planner, derived, edges)
         for node in retired:
-            sketch.delete(node)
+            planner.delete(node)
         if survivor is not None:
-            self._inherit(sketch, retired, survivor, unsaid)
+            self._inherit(planner, retired, survivor, unsaid)
 
     def _inherit(
-        self, sketch: PatchPlanner, retired: Sequence[Node], heir: Node, unsaid: bool
+        self, planner: PatchPlanner, retired: Sequence[Node], heir: Node, unsaid: bool
     ) -> None:
         """Properties that would overwrite the heir's, or change what it says, are set aside."""
         held, aside = dict(heir), []
@@ -175,35 +175,35 @@ class OpenLayout(Layout):
             for key in sorted(node.keys() - skipped):
                 if key not in held and key not in telling:
                     held[key] = node[key]
-                    sketch.alter(heir, {key: node[key]})
+                    planner.alter(heir, {key: node[key]})
                 elif encode(held.get(key)) != encode(node[key]):
                     rest[key] = plain(node[key])
             if labels := node.labels - heir.labels:
                 rest[":labels"] = sorted(labels)
             aside += node.get(RETIRED_PROPERTIES, [])
             aside += [json.dumps(rest, ensure_ascii=False)] if rest else []
-        sketch.append(heir, RETIRED_PROPERTIES, aside)
+        planner.append(heir, RETIRED_PROPERTIES, aside)
 
 
-def _at(sketch: PatchPlanner, element: str) -> list[Node]:
-    return sketch.find("MATCH (n) WHERE elementId(n) = $id RETURN n", id=element)
+def _at(planner: PatchPlanner, element: str) -> list[Node]:
+    return planner.find("MATCH (n) WHERE elementId(n) = $id RETURN n", id=element)
 
 
-def _memories(sketch: PatchPlanner, condition: str) -> list[Node]:
-    return sketch.find(
+def _memories(planner: PatchPlanner, condition: str) -> list[Node]:
+    return planner.find(
         f"MATCH (n) WHERE {condition} AND none(l IN labels(n) WHERE l IN $machinery) RETURN n",
         machinery=sorted(MACHINERY),
     )
 
 
-def _create(sketch: PatchPlanner, labels: list[str], properties: dict[str, object]) -> str:
+def _create(planner: PatchPlanner, labels: list[str], properties: dict[str, object]) -> str:
     node_id = str(uuid4())
     key = Key(property="id", value=encode(node_id), label=labels[0], unique=True)
     stamped = {"created_at": datetime.now(UTC)} | properties | {"id": node_id}
-    return sketch.create(labels, stamped, key)
+    return planner.create(labels, stamped, key)
 
 
-def _delete_unshared(sketch: PatchPlanner, derived: list[Node], cut: Collection[str]) -> None:
+def _delete_unshared(planner: PatchPlanner, derived: list[Node], cut: Collection[str]) -> None:
     """Delete the embeddings and search texts that served only retired nodes."""
     doomed: dict[str, Node] = {}
     edges: dict[str, Relationship] = {}
@@ -211,7 +211,7 @@ def _delete_unshared(sketch: PatchPlanner, derived: list[Node], cut: Collection[
         node = derived.pop()
         if node.element_id not in doomed:
             doomed[node.element_id] = node
-            rest = {e.element_id: e for e in sketch.edges_at(node) if e.element_id not in cut}
+            rest = {e.element_id: e for e in planner.edges_at(node) if e.element_id not in cut}
             edges |= rest
             derived += [end for _, end in map(ends, rest.values()) if end.labels & DERIVED_LABELS]
     routes = {element: [node.element_id for node in ends(edge)] for element, edge in edges.items()}
@@ -221,6 +221,6 @@ def _delete_unshared(sketch: PatchPlanner, derived: list[Node], cut: Collection[
         doomed = {element: node for element, node in doomed.items() if element not in shared}
     for element, (start, _) in routes.items():
         if start in doomed:
-            sketch.disconnect(edges[element])
+            planner.disconnect(edges[element])
     for node in doomed.values():
-        sketch.delete(node)
+        planner.delete(node)

@@ -1,4 +1,4 @@
-"""What each step of a patch does to a region. Each does all of its work or none."""
+"""What each step of a patch does to a subgraph. Each does all of its work or none."""
 
 from collections import Counter
 
@@ -8,21 +8,21 @@ from curation.stores.graph.values import decode, encode
 from curation.stores.store import Stale
 
 
-def take(region: LockedSubgraph, step: Step, undoing: bool) -> bool:
+def take(subgraph: LockedSubgraph, step: Step, undoing: bool) -> bool:
     """Returns False if the graph is not as the step expects."""
     match step:
         case Alter():
-            return _alter(region, step)
+            return _alter(subgraph, step)
         case Exist():
-            return _exist(region, step)
+            return _exist(subgraph, step)
         case Splice():
-            return _splice(region, step, undoing)
+            return _splice(subgraph, step, undoing)
         case Rewire():
-            return _rewire(region, step, undoing)
+            return _rewire(subgraph, step, undoing)
 
 
-def _alter(region: LockedSubgraph, step: Alter) -> bool:
-    node = region.node(step.node)
+def _alter(subgraph: LockedSubgraph, step: Alter) -> bool:
+    node = subgraph.node(step.node)
     if node is None or not (
         node.has(step.before.properties) and node.labels >= {*step.before.labels}
     ):
@@ -32,20 +32,20 @@ def _alter(region: LockedSubgraph, step: Alter) -> bool:
     return True
 
 
-def _exist(region: LockedSubgraph, step: Exist) -> bool:
-    node, shape = region.node(step.node), step.shape
+def _exist(subgraph: LockedSubgraph, step: Exist) -> bool:
+    node, shape = subgraph.node(step.node), step.shape
     if step.create:
         if node is None:  # Otherwise the owner has made the same thing meanwhile.
-            region.nodes[step.node] = Copy(set(shape.labels), dict(shape.properties))
+            subgraph.nodes[step.node] = Copy(set(shape.labels), dict(shape.properties))
         return True
     if node is None or (node.labels, node.properties) != (set(shape.labels), shape.properties):
         return False
-    node.deleted = not region.is_attached(step.node)
+    node.deleted = not subgraph.is_attached(step.node)
     return node.deleted
 
 
-def _splice(region: LockedSubgraph, step: Splice, undoing: bool) -> bool:
-    node = region.node(step.node)
+def _splice(subgraph: LockedSubgraph, step: Splice, undoing: bool) -> bool:
+    node = subgraph.node(step.node)
     texts = decode(node.properties.get(step.property, "[]")) if node else None
     if node is None or not isinstance(texts, list):
         if undoing and step.action == "put":
@@ -70,14 +70,14 @@ def _splice(region: LockedSubgraph, step: Splice, undoing: bool) -> bool:
     return True
 
 
-def _rewire(region: LockedSubgraph, step: Rewire, undoing: bool) -> bool:
+def _rewire(subgraph: LockedSubgraph, step: Rewire, undoing: bool) -> bool:
     before, after = step.before, step.after
-    if after and not _has_ends(region, after):
+    if after and not _has_ends(subgraph, after):
         return False
-    edge = _find(region, before, step.whole) if before else None
+    edge = _find(subgraph, before, step.whole) if before else None
     if before and edge is None:
         # It went when the owner deleted a node that it had been moved to: bring it back.
-        orphaned = undoing and step.whole and not _has_ends(region, before)
+        orphaned = undoing and step.whole and not _has_ends(subgraph, before)
         if not orphaned:
             return False
     if edge and before and after and _route(before) == _route(after):
@@ -86,7 +86,7 @@ def _rewire(region: LockedSubgraph, step: Rewire, undoing: bool) -> bool:
     if after:
         moved = Copy({after.type}, dict(edge.properties) if edge else {})
         moved.update(after.properties)
-        region.edges[after.start, after.end].append(moved)
+        subgraph.edges[after.start, after.end].append(moved)
     if edge:
         edge.deleted = True
     return True
@@ -96,12 +96,12 @@ def _route(edge: Edge) -> tuple[str, str, str]:
     return edge.start, edge.type, edge.end
 
 
-def _has_ends(region: LockedSubgraph, edge: Edge) -> bool:
-    return bool(region.node(edge.start) and region.node(edge.end))
+def _has_ends(subgraph: LockedSubgraph, edge: Edge) -> bool:
+    return bool(subgraph.node(edge.start) and subgraph.node(edge.end))
 
 
-def _find(region: LockedSubgraph, edge: Edge, whole: bool) -> Copy | None:
-    for copy in region.edges[edge.start, edge.end]:
+def _find(subgraph: LockedSubgraph, edge: Edge, whole: bool) -> Copy | None:
+    for copy in subgraph.edges[edge.start, edge.end]:
         same = copy.properties == edge.properties if whole else copy.has(edge.properties)
         if same and edge.type in copy.labels and not copy.deleted:
             return copy

@@ -18,7 +18,7 @@ from curation.stores.graph.open_schema import read_focus
 from curation.stores.graph.patch import Patch
 from curation.stores.graph.steps import take
 from curation.stores.source import MemorySource
-from curation.stores.store import Edit, Stale, Stamp
+from curation.stores.store import Edit, Stale, Stamp, planned_by
 from protocols.errors import BadInput, MeshError
 from protocols.model import Json
 
@@ -45,6 +45,7 @@ class GraphStore:
             self.close()
             raise
         self.layout = self._layout.name
+        self.changes = planned_by(self._layout)
 
     def read(self) -> Snapshot:
         return self.connection.read(self._layout.read)
@@ -118,11 +119,13 @@ def _commit_batch(tx: ManagedTransaction, stamp: Stamp, patch: Patch) -> bool:
     batches = patch.batches()
     if done >= len(batches):
         return False
-    region = LockedSubgraph(tx, patch.keys, [patch.steps[i] for i in batches[done]], undoing=False)
-    failed = [i for i in batches[done] if not take(region, patch.steps[i], undoing=False)]
+    subgraph = LockedSubgraph(
+        tx, patch.keys, [patch.steps[i] for i in batches[done]], undoing=False
+    )
+    failed = [i for i in batches[done] if not take(subgraph, patch.steps[i], undoing=False)]
     if failed and (patch.batch is None or len(failed) == len(patch.steps)):
         raise Stale(f"The memory has changed at {', '.join(patch.names[:5])} since it was read.")
-    region.save()
+    subgraph.save()
     more: bool = done + 1 < len(batches)
     _record(tx, stamp, "applying" if more else "applied", done + 1, skipped + failed)
     return more
@@ -138,10 +141,10 @@ def _revert_batch(tx: ManagedTransaction, stamp: Stamp, patch: Patch) -> bool:
         return False
     batch = patch.batches()[done - 1]
     steps = [patch.steps[i].inverse() for i in sorted(set(batch) - set(skipped), reverse=True)]
-    region = LockedSubgraph(tx, patch.keys, steps, undoing=True)
+    subgraph = LockedSubgraph(tx, patch.keys, steps, undoing=True)
     for step in steps:
-        take(region, step, undoing=True)  # What others have changed since stays as they left it.
-    region.save()
+        take(subgraph, step, undoing=True)  # What others have changed since stays as they left it.
+    subgraph.save()
     more: bool = done > 1
     earlier = [i for i in skipped if i < batch.start]
     _record(tx, stamp, "undoing" if more else "undone", done - 1, earlier)

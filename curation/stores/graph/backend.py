@@ -1,11 +1,10 @@
-"""The Neo4j side of copying a memory: filling an empty database, and listing what stays behind."""
+"""What the registry asks of Neo4j: opening a memory, and copying one in or out."""
 
 from collections import defaultdict
 from contextlib import closing
 
 from neo4j import ManagedTransaction
 
-from curation.stores.contents import Contents
 from curation.stores.graph.connection import Connection
 from curation.stores.graph.layout import DECISION, exists, identifier
 from curation.stores.graph.named_entities import NamedEntities
@@ -13,7 +12,7 @@ from curation.stores.graph.store import GraphStore
 from curation.stores.graph.values import quoted
 from curation.stores.parsing import arrow
 from curation.stores.source import MemorySource
-from curation.stores.store import Store
+from curation.stores.store import Contents, Store
 from protocols.errors import BadInput
 
 _SEARCH_INDEX = (
@@ -27,7 +26,11 @@ _LAYOUT_NOTES = {
 }
 
 
-def graph_extras(store: Store) -> list[str]:
+def open_store(source: MemorySource) -> Store:
+    return GraphStore(source)
+
+
+def not_copied(store: Store) -> list[str]:
     assert isinstance(store, GraphStore)
     query = (
         f"CALL {{ MATCH (x) WHERE NOT x:{DECISION} RETURN keys(x) AS keys UNION ALL "
@@ -45,7 +48,7 @@ def graph_extras(store: Store) -> list[str]:
     return notes
 
 
-def fill_graph(target: MemorySource, contents: Contents) -> None:
+def fill(target: MemorySource, contents: Contents) -> None:
     """Write `contents` in one transaction, first fitting it to what the owner can read."""
     if target.layout not in (None, NamedEntities.name):
         raise BadInput(f"A copy into Neo4j is written in the {NamedEntities.name} layout only.")
