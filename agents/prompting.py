@@ -14,7 +14,7 @@ from agents.remarks import introduction, own_ballot
 from agents.threads import Question, Thread
 from protocols.errors import BadInput
 from protocols.model import Json
-from protocols.saved_text import decode_saved
+from protocols.saved_text import read_saved
 from protocols.state import MeetingState, Standing
 
 SHIPPED = Path(__file__).with_name("prompts")
@@ -67,10 +67,7 @@ class Prompts:
 
 
 def _read(path: Path) -> str:
-    try:
-        text = decode_saved(path.read_bytes(), path)
-    except OSError as error:
-        raise BadInput(f"The prompt {path} cannot be read: {error.strerror}") from None
+    text = read_saved(path, "the prompt")
     if not text.strip():
         raise BadInput(f"The prompt {path} is empty.")
     return "\n".join(line.rstrip() for line in text.splitlines()) + "\n"

@@ -1,18 +1,26 @@
-"""Reading text as people's editors save it."""
+"""Reading a text file as people's editors save it."""
 
-import codecs
+import json
+import re
+from pathlib import Path
 
 from protocols.errors import BadInput
 
 
-def decode_saved(saved: bytes, name: object) -> str:
-    """Notepad and PowerShell add a byte-order mark, or save as UTF-16."""
-    wide = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+def read_saved(path: Path, what: str) -> str:
+    """The text of a UTF-8, -16 or -32 file, with plain newlines. `what` names it in an error."""
     try:
-        text = saved.decode("utf-16" if wide else "utf-8-sig")
+        saved = path.read_bytes()
+        text = saved.decode(json.detect_encoding(saved))
+    except OSError as error:
+        raise BadInput(f"Cannot read {what} {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise BadInput(f"{name}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+        raise BadInput(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
     if "\0" in text:
-        raise BadInput(f"{name} is not UTF-8 text. Save the file as UTF-8.")
-    return text
+        raise BadInput(f"{path} is not UTF-8 text. Save the file as UTF-8.")
+    return re.sub(r"\r+\n|\r", "\n", text)
+
+
+def decode_saved(saved: bytes, name: Path) -> str:
+    return read_saved(name, "the settings")

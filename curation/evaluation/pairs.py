@@ -12,7 +12,7 @@ from pathlib import Path
 from curation.decisions.decision import Decision
 from curation.stores.parsing import as_time
 from protocols.errors import BadInput
-from protocols.saved_text import decode_saved
+from protocols.saved_text import read_saved
 
 RETIRABLE: dict[str, tuple[str, ...]] = {
     "duplicate": ("a", "b"),
@@ -46,7 +46,7 @@ class Pair:
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    text = _text_of(path)
+    text = read_saved(path, "the pairs").rstrip("\x1a")
     try:
         pairs = [_pair(place, row, path) for place, row in _rows(text)]
     except BadInput as error:
@@ -73,14 +73,6 @@ def ruled_pairs(decisions: Iterable[Decision]) -> list[Pair]:
             Pair(decision.id, source, a.text, b.text, label or "not_duplicate", a.time, b.time)
         )
     return pairs
-
-
-def _text_of(path: Path) -> str:
-    try:
-        text = decode_saved(path.read_bytes(), path)
-    except OSError as error:
-        raise BadInput(f"Cannot read the pairs {path}: {error.strerror}.") from None
-    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
 
 
 def _rows(text: str) -> Iterator[_Row]:

@@ -14,14 +14,16 @@ from meetings.chain import by_value
 from meetings.notary import Notary
 from protocols.errors import BadInput
 from protocols.model import Json
+from protocols.saved_text import read_saved
 
 _HEX_KEY = re.compile(r"(?:0x)?([0-9a-f]{64})", re.IGNORECASE)
 _NOT_A_KEY = "an Ed25519 public key, as 64 hex digits or PEM. `mesh audit key` prints one"
 
 
 def read_export(path: Path) -> Json:
+    text = read_saved(path, "the record")
     try:
-        export = json.loads(_text(path), object_pairs_hook=_without_repeats, parse_float=_number)
+        export = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_number)
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{path} is not JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
@@ -49,17 +51,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     return fields
 
 
-def _text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise BadInput(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
-
-
 def parse_key(text: str) -> str:
     """A public key as hex, from hex or PEM."""
     if found := _HEX_KEY.fullmatch("".join(text.split())):
@@ -79,7 +70,7 @@ def read_key(given: str) -> str:
     """From the command line, where a key may also be in a file."""
     # Unlike pathlib, os.path takes a PEM that is too long for a file's name in its stride.
     if os.path.exists(given):  # noqa: PTH110
-        return parse_key(_text(Path(given)))
+        return parse_key(read_saved(Path(given), "the key"))
     try:
         return parse_key(given)
     except BadInput as error:
