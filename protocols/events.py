@@ -53,7 +53,7 @@ def parse_body(type_: str, data: Json) -> Body:
     return body.model_validate(data) if body else Note()
 
 
-class Call(Model):
+class ModelCall(Model):
     """One request to a model."""
 
     model: Name
@@ -66,7 +66,7 @@ class Call(Model):
 class Paid(Model):
     """Carries the model calls behind an event, so that work and its cost are recorded together."""
 
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ModelCall, ...] = ()
 
 
 class Convene(Order):

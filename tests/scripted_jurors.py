@@ -5,13 +5,13 @@ import inspect
 
 from agents.juror_loop import sit
 from meetings.driver import drive
-from protocols.events import Call, CloseDocket, FailBallot, Join, Lodge, Propose, Speak
+from protocols.events import CloseDocket, FailBallot, Join, Lodge, ModelCall, Propose, Speak
 from protocols.minutes import Vote
 from protocols.motions import Motion
 
 
 class ScriptedJuror:
-    """An Advocate, or with `can_argue=False` a plain Juror. Each answer costs one `Call`.
+    """An Advocate, or with `can_argue=False` a plain Juror. Each answer costs one `ModelCall`.
 
     `verdict` is an option, None for the first option, or a function (plain or async) of
     (scene, standing) that returns an option or a FailBallot. `asked` lists what it was asked.
@@ -23,7 +23,7 @@ class ScriptedJuror:
         self.verdict = verdict
         self.delay = delay
         self.asked = []
-        self._calls = (Call(model=f"scripted/{name}", tokens=1, usd=usd),)
+        self._calls = (ModelCall(model=f"scripted/{name}", tokens=1, usd=usd),)
 
     async def ballot(self, scene, standing):
         motion = standing.motion

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
-from protocols.events import Call
+from protocols.events import ModelCall
 from protocols.spec import Budget
 from protocols.state import MeetingState, Spend
 
@@ -20,8 +20,8 @@ class RemainingBudget:
     def __init__(self, budget: Budget | None = None) -> None:
         self._budget = budget or Budget()
         self._recorded = Spend()
-        self._unrecorded: list[Call] = []
-        self._in_flight: list[Call] = []
+        self._unrecorded: list[ModelCall] = []
+        self._in_flight: list[ModelCall] = []
         self._landed = asyncio.Event()
 
     def see(self, state: MeetingState) -> None:
@@ -30,7 +30,7 @@ class RemainingBudget:
             self._recorded = state.spend
 
     @asynccontextmanager
-    async def reserve(self, at_most: Call) -> AsyncIterator[None]:
+    async def reserve(self, at_most: ModelCall) -> AsyncIterator[None]:
         """Hold the most that a call can cost while it runs, or raise OverBudget."""
         # Calls cost far less than they reserve, so room is likely once one of them lands.
         while limit := self._passed_by(at_most):
@@ -45,17 +45,17 @@ class RemainingBudget:
             self._landed.set()
             self._landed.clear()
 
-    def charge(self, call: Call) -> None:
+    def charge(self, call: ModelCall) -> None:
         self._unrecorded.append(call)
 
-    def settle(self, calls: Iterable[Call], state: MeetingState) -> None:
+    def settle(self, calls: Iterable[ModelCall], state: MeetingState) -> None:
         """These calls are now part of `state.spend`."""
         self.see(state)
         for call in calls:
             if call in self._unrecorded:
                 self._unrecorded.remove(call)
 
-    def _passed_by(self, call: Call) -> str | None:
+    def _passed_by(self, call: ModelCall) -> str | None:
         pending = [call, *self._unrecorded, *self._in_flight]
         if call.usd and self._recorded.usd + sum(c.usd for c in pending) > self._budget.usd:
             return f"{self._budget.usd:g} USD"

@@ -20,7 +20,7 @@ from agents.llm.prices import estimate
 from agents.llm.profile import JurorProfile
 from agents.llm.replies import Unreadable, printable, read_tool_calls
 from protocols.errors import BadInput, Unavailable
-from protocols.events import Call
+from protocols.events import ModelCall
 from protocols.model import Json
 
 REPLY_TOKENS = 2048
@@ -53,7 +53,7 @@ class Bill:
     """The calls behind one ballot or speech."""
 
     budget: RemainingBudget = field(default_factory=RemainingBudget)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[ModelCall] = field(default_factory=list)
 
 
 @cache
@@ -187,8 +187,8 @@ class ChatModel:
                 bill.calls.append(call)
                 bill.budget.charge(call)
 
-    def _priced(self, prompt: str, sent: int, received: int, seconds: float = 0) -> Call:
-        return Call(
+    def _priced(self, prompt: str, sent: int, received: int, seconds: float = 0) -> ModelCall:
+        return ModelCall(
             model=self._profile.model,
             prompt_hash=hashlib.sha256(prompt.encode(errors="replace")).hexdigest(),
             tokens=sent + received,

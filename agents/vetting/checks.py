@@ -17,7 +17,7 @@ from agents.tools import Tool, takes
 from agents.vetting.questions import Errand, Pair, errands, pairs
 from meetings.chain import utcnow
 from protocols.errors import Unavailable
-from protocols.events import Call, Convene, FailBallot, Note, Spent
+from protocols.events import Convene, FailBallot, ModelCall, Note, Spent
 from protocols.fold import begin
 from protocols.minutes import Vote
 from protocols.model import Json, Model
@@ -123,7 +123,7 @@ class _Vetting:
         self.juror = build(EvidenceCache(lambda state: EvidenceSources(tools=[self._tools])))
         self.argues = self.juror.seat.can_argue
         self.ballots: list[Vote | FailBallot] = []
-        self.calls: list[Call] = []
+        self.calls: list[ModelCall] = []
         self._options = options
         self._scene = Scene("vetting", self._state(memory="vetting"), (), note=self._spent)
 

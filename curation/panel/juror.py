@@ -11,7 +11,7 @@ from curation.kinds.case import fingerprint
 from curation.kinds.statements import STATEMENTS
 from curation.panel import EntailmentJudge, Panellist
 from curation.panel.entailment import FILES
-from protocols.events import Call, FailBallot, Join
+from protocols.events import FailBallot, Join, ModelCall
 from protocols.minutes import Vote
 from protocols.state import Standing
 
@@ -75,7 +75,9 @@ class LocalJuror:
                 motion_id=standing.motion.id,
                 verdict=opinion.verdict,
                 reason=opinion.reason,
-                calls=(Call(model=self._model, prompt_hash=fingerprint(pair), seconds=seconds),),
+                calls=(
+                    ModelCall(model=self._model, prompt_hash=fingerprint(pair), seconds=seconds),
+                ),
             )
             for standing, pair, opinion in zip(motions, pairs, opinions, strict=True)
         ]
