@@ -5,14 +5,14 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Self
 
 from platformdirs import user_data_path
-from pydantic import ConfigDict, Field, SecretStr, ValidationError
+from pydantic import ConfigDict, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agents.llm.profile import JurorProfile
 from curation.stores import MemorySource
-from mesh.jury.tool_servers import ToolServerSettings
 from mesh.validation import describe
 from protocols.errors import BadInput, NotFound
 from protocols.limits import Name, Seconds
@@ -22,6 +22,8 @@ from protocols.saved_text import decode_saved
 from protocols.spec import Budget, Voting
 
 DEFAULT_FILE = Path("mesh.toml")
+
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class Environment(BaseSettings):
@@ -74,8 +76,27 @@ class Limits(Model):
 
 class WebhookSettings(Model):
     url: str = Field(pattern=r"^https?://[^\s/]\S*$", repr=False)
-    secret_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    secret_env: Variable
     """The environment variable that holds the secret with which summaries are signed."""
+
+
+class ToolServerSettings(Model):
+    """A `[tools.NAME]` table. It names the variables that hold secrets, never the secrets."""
+
+    command: str | None = Field(default=None, min_length=1)
+    args: tuple[str, ...] = ()
+    env: tuple[Variable, ...] = ()
+    url: str | None = Field(default=None, pattern=r"^https?://[^@\s]+$")
+    token_env: Variable | None = None
+    read_only: tuple[str, ...] | None = None
+    """The tools to offer. By default, those that the server itself marks as read-only."""
+    timeout: float = Field(default=20, gt=0)
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give either command or url")
+        return self
 
 
 class SettingsFile(Model):

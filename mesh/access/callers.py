@@ -1,5 +1,6 @@
 """A caller, its role, and how names and secrets are compared."""
 
+import getpass
 import hashlib
 import unicodedata
 from dataclasses import dataclass
@@ -42,3 +43,11 @@ def likeness(name: str) -> str:
 def digest(secret: str) -> str:
     # Secrets are long and random, so a slow password hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def person() -> str:
+    """The name under which the user of this process enters the record."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "local user"

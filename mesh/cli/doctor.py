@@ -51,6 +51,7 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
     """Every check runs, whatever the others found."""
     from curation.inference.embedding import MODEL, Embedder
     from meetings.notary import Notary
+    from mesh.jury.roster import roster
     from mesh.jury.selection import choose_jury, standing_jury
     from mesh.runtime import open_runtime
     from mesh.service.checks import Check, check_memories, check_services, measure
@@ -63,14 +64,16 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
         await asyncio.to_thread(Embedder(None).embed, ["A check."])
         return MODEL
 
+    known = None
     try:
         async with open_runtime(settings) as runtime:
             checks = await check_services(runtime)
+            known = await roster(runtime) if checks[0].ok else None
     except MeshError as error:
         checks = [Check(part="ledger and bus", ok=False, detail=str(error), milliseconds=0)]
     checks += [await measure("signing key", signing_key), await measure("embeddings", embedder)]
     checks += await check_memories(dict(map(settings.memory, settings.file.memories)))
-    jury = standing_jury(settings) if choice is None else choose_jury(settings, choice)
+    jury = standing_jury(settings) if choice is None else choose_jury(settings, choice, known)
     probes = (measure(f"juror {n}", partial(_try_juror, settings, n, p)) for n, p in jury.items())
     return [*checks, *await asyncio.gather(*probes)]
 

@@ -76,15 +76,17 @@ async def _hold(
     runtime: "Runtime", pairs: "list[Pair]", choice: str | None, budget: float | None
 ) -> "Json":
     from curation.panel.juror import download_models
-    from mesh.cli.live import LiveMeeting
+    from mesh.cli.live import Terminal
     from mesh.jury.selection import choose_jury
     from mesh.service import evaluating
-    from mesh.service.convening import curation_request
+    from mesh.jury.roster import roster
+    from mesh.validation import checked
+    from mesh.service.convening import spec_for
+    from mesh.service.request import MeetingRequest
 
     settings = runtime.settings
-    jury = choose_jury(settings, choice)
-    budget = curation_request(False, None, None, None, budget).budget
-    usd = settings.file.meetings.budget.usd if budget is None else budget
+    jury = choose_jury(settings, choice, await roster(runtime))
+    usd = spec_for(settings, checked(MeetingRequest, budget=budget)).budget.usd
     err.print(f"{len(pairs)} pairs, within {usd:g} USD in all, before:", style="bold")
     for name, profile in jury.items():
         err.print(one_line(f"  {name}  {profile.model}"), soft_wrap=True)
@@ -92,5 +94,5 @@ async def _hold(
         jurors = [scratch.juror(*seat) for seat in jury.items()]
         await download_models(jurors)
         return await evaluating.evaluate(
-            scratch, pairs, jury, jurors, usd, lambda id_: LiveMeeting(scratch.clerk, id_, err)
+            scratch, pairs, jury, jurors, usd, Terminal()
         )

@@ -1,6 +1,8 @@
 """A meeting in the terminal as it happens: a line for each event that matters, and a status bar."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from types import TracebackType
 from typing import Self
 
@@ -12,12 +14,48 @@ from rich.text import Text
 
 from meetings.chain import Event
 from meetings.clerk import Clerk
-from mesh.cli.shell import print_hanging
+from mesh.cli.shell import err, print_hanging
+from agents.llm.families import family_of
+from curation.kinds import choose_kinds
+from curation.kinds.kind import Progress
+from mesh.jury.selection import is_local
+from mesh.service.convening import Draft
+from mesh.service.foreground import Observer
 from mesh.escaping import one_line
 from protocols.state import MeetingState
 
 _SPEECH_SHOWN = 400
 _HEADINGS = ("meeting_created", "phase_started", "meeting_ended")
+
+
+class Terminal(Observer):
+    """Shows on standard error what a command is doing."""
+
+    def drawn_up(self, draft: Draft) -> None:
+        jury, spec, plan = draft.jury, draft.spec, draft.plan
+        families = {family_of(profile) for profile in jury.values()}
+        err.print(f"Jury of {len(jury)}, from {len(families)} model family(ies):", style="bold")
+        for name, profile in jury.items():
+            err.print(one_line(f"  {name}  {profile.model}"), soft_wrap=True)
+        for lowered in draft.lowered:
+            err.print(lowered, style="yellow", soft_wrap=True)
+        if any(map(is_local, jury.values())):
+            err.print("The local models vote and report their scores; they cannot argue.")
+        if plan is None:
+            return
+        if skipped := [k for k in choose_kinds(draft.request.kinds) if k not in plan.kinds]:
+            err.print(f"They cannot judge {', '.join(skipped)}, and abstain from those.")
+        caps = f"{plan.max_motions} motions, {plan.max_changes} changes."
+        dry_run = "" if spec.apply else " Dry run: nothing will be written."
+        err.print(f"Budget: {spec.budget.usd:g} USD, {caps}{dry_run}")
+
+    def resuming(self, meeting_id: str) -> None:
+        err.print(f"Resuming meeting {meeting_id}, which was interrupted.")
+
+    @asynccontextmanager
+    async def watch(self, clerk: Clerk, meeting_id: str) -> AsyncIterator[Progress]:
+        async with LiveMeeting(clerk, meeting_id, err) as live:
+            yield live.progress
 
 
 class LiveMeeting:

@@ -1,7 +1,7 @@
 """Choosing who sits on a jury, and putting a model behind each seat."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -40,21 +40,28 @@ def standing_jury(settings: Settings) -> Jury:
     return dict(settings.file.jurors) or default_jury(os.environ) or LOCAL_PANEL
 
 
-def choose_jury(settings: Settings, choice: str | None) -> Jury:
-    """`choice` lists `local`, jurors' names or model strings, with commas between."""
-    jury = standing_jury(settings) if choice is None else _chosen(settings, choice)
+def choose_jury(
+    settings: Settings, choice: str | Iterable[str] | None, roster: Jury | None = None
+) -> Jury:
+    """Read `--jury`: `local`, model strings, or names from the settings or from `roster`."""
+    entries = choice.split(",") if isinstance(choice, str) else choice
+    standing = standing_jury(settings)
+    jury = standing if entries is None else _chosen(entries, LOCAL_PANEL | (roster or standing))
+    check_installed(jury)
+    return jury
+
+
+def check_installed(jury: Jury) -> None:
     if any(map(is_local, jury.values())) and missing_extra():
         raise BadInput(
             f"The local panel is not installed. Run {INSTALL_LOCAL}, or set a provider's key "
             "such as ANTHROPIC_API_KEY, or name jurors in mesh.toml."
         )
-    return jury
 
 
-def _chosen(settings: Settings, choice: str) -> Jury:
-    known = LOCAL_PANEL | standing_jury(settings)
+def _chosen(entries: Iterable[str], known: Jury) -> Jury:
     jury: Jury = {}
-    for entry in filter(None, map(str.strip, choice.split(","))):
+    for entry in filter(None, map(str.strip, entries)):
         if entry in known:
             jury[entry] = known[entry]
         elif entry == "local":
@@ -76,7 +83,7 @@ def _chosen(settings: Settings, choice: str) -> Jury:
 
 
 def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile]) -> str:
-    """The same models and personas are the same jury, whatever their seats are called."""
+    """Identify a jury by its models and personas, so that renaming a seat keeps its verdicts."""
     return fingerprint(
         sorted(
             f"{profile.model} {profile.persona or ''}" if (profile := profiles.get(name)) else name

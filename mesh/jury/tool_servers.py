@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import Field, model_validator
 
 from agents.tools import Tool
+from mesh.settings import ToolServerSettings
 from protocols.errors import MeshError, Unavailable
 from protocols.model import Json, Model
 
@@ -22,29 +23,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 _START_SECONDS = 60
 _MOST_PAGES = 100
-
-
-class ToolServerSettings(Model):
-    """A `[tools.NAME]` table. It names the variables that hold secrets, never the secrets."""
-
-    command: str | None = Field(default=None, min_length=1)
-    args: tuple[str, ...] = ()
-    env: tuple[Variable, ...] = ()
-    url: str | None = Field(default=None, pattern=r"^https?://[^@\s]+$")
-    token_env: Variable | None = None
-    read_only: tuple[str, ...] | None = None
-    """The tools to offer. By default, those that the server itself marks as read-only."""
-    timeout: float = Field(default=20, gt=0)
-
-    @model_validator(mode="after")
-    def _one_transport(self) -> Self:
-        if (self.command is None) == (self.url is None):
-            raise ValueError("give either command or url")
-        return self
 
 
 class ToolServer:

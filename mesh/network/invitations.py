@@ -6,8 +6,10 @@ from meetings.clerk import Clerk
 from meetings.driver import unclosed
 from meetings.ledger import Ledger
 from meetings.tables import MeetingRow
-from mesh.service.hosting import CLI_ORIGIN
 from protocols.model import Json
+
+CLI_ORIGIN = "cli"
+"""Marks a meeting that the command or Python call which began it hosts and seats by itself."""
 
 
 async def inviting(ledger: Ledger) -> list[MeetingRow]:

@@ -6,9 +6,9 @@ from pydantic import Field, field_validator
 
 from meetings.cron import Cron, Zone
 from meetings.schedules import Schedules, Timing
-from mesh.operations.meetings import NewMeeting, draw_up
+from mesh.service.request import MeetingRequest, NewMeeting, given
 from mesh.operations.registry import Request, operation
-from mesh.service.scheduled_meeting import Terms, schedule_report
+from mesh.service.scheduled_meeting import add_schedule, schedule_report
 from mesh.service.scheduler import overview, run_now, scheduler_running
 from protocols.errors import BadInput, NotFound
 from protocols.limits import MAX_AGENDA, MAX_NAME, Name, Text, Title
@@ -51,23 +51,17 @@ async def schedule_meeting(request: Request, arguments: NewSchedule) -> Json:
     runtime = request.runtime
     name = arguments.name or arguments.title[:MAX_NAME].replace("/", " ")
     when = Timing(name=name, cron=arguments.cron, timezone=arguments.timezone)
-    meeting = arguments.model_dump(
-        mode="json", exclude_unset=True, exclude={"name", "cron", "timezone"}
-    )
-    meeting |= {"purpose": arguments.purpose, "agenda": meeting.get("agenda", [])}
-    meeting.setdefault("title", name)
+    meeting = {"title": name, "purpose": arguments.purpose} | {
+        field: value for field, value in given(arguments).items() if field in NewMeeting.model_fields
+    }
     if not arguments.agenda:
         try:
             meeting["memory"], _ = runtime.settings.memory(arguments.memory)
         except NotFound as error:
             raise BadInput(str(error)) from None
-    spec, _ = await draw_up(runtime, NewMeeting.model_validate(meeting))
-    meeting["budget"] = spec.budget.to_json()
-    terms = Terms(budget=spec.budget.usd, meeting=meeting).to_json()
-    schedules = Schedules(runtime.ledger)
-    row = await schedules.add(when, terms, request.caller.name, runtime.clerk.clock())
+    row = await add_schedule(runtime, when, MeetingRequest(**meeting), request.caller.name)
     running = await scheduler_running(runtime.ledger)
-    return await schedule_report(schedules, row) | {"schedulerRunning": running}
+    return await schedule_report(Schedules(runtime.ledger), row) | {"schedulerRunning": running}
 
 
 @operation(role="viewer", tool="mesh_list_schedules", route="GET /schedules")

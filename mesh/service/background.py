@@ -18,6 +18,7 @@ async def running(runtime: Runtime, jury: bool) -> AsyncIterator[None]:
 
     Leaving gives up every lease at once, so another process, or the next, carries on.
     """
+    runtime.clerk.notary.check()
     if webhook := runtime.settings.file.webhook:
         secret_of(webhook)  # A missing secret is reported now, not after the first meeting.
     loops = [Supervisor(runtime).run(), keep_schedules(runtime), keep_counting(runtime.ledger)]

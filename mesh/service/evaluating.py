@@ -21,14 +21,16 @@ from meetings.ledger import Ledger
 from meetings.tables import DecisionRow
 from mesh.jury.selection import Jury
 from mesh.runtime import Runtime, open_runtime
-from mesh.service.convening import CurationRequest, curation_spec, make_plan
+from mesh.service.convening import convene, draw_up, spec_for
+from mesh.service.foreground import Observer
+from mesh.service.request import MeetingRequest
+from mesh.network.invitations import CLI_ORIGIN
+from mesh.validation import checked
 from mesh.service.hosting import host
 from mesh.settings import Settings
 from protocols.model import Json
+from protocols.spec import Budget
 from protocols.state import MeetingState, Spend
-
-Watch = Callable[[str], AbstractAsyncContextManager[object]]
-"""Takes a meeting's id, and shows the meeting for as long as its block runs."""
 
 
 @asynccontextmanager
@@ -52,7 +54,7 @@ async def evaluate(
     jury: Jury,
     jurors: Sequence[Juror],
     budget: float | None = None,
-    watch: Watch = lambda meeting_id: nullcontext(),
+    observer: Observer | None = None,
 ) -> Json:
     """One meeting for each full docket, all from one budget, until one does not complete."""
     # Shuffled, so that neither a subject's number nor a spent budget follows the files' order.
@@ -71,8 +73,8 @@ async def evaluate(
         judged: dict[str, Trial] = {}
         if nominated and outcome == "completed":
             meeting_id = await _convene(scratch, source, jury, size, budget, spend)
-            async with watch(meeting_id):
-                state = await host(scratch, meeting_id, jurors, apply=False)
+            async with (observer or Observer()).watch(scratch.clerk, meeting_id):
+                state = await host(scratch, meeting_id, jurors)
             judged = tried(batch, state, await decisions_of(scratch.clerk, meeting_id))
             spend, outcome, reason = _total(spend, state), str(state.outcome), state.reason
         trials |= untried(batch, nominated, outcome.replace("_", " ")) | judged
@@ -89,18 +91,21 @@ async def _nominated(scratch: Runtime, source: MemorySource) -> set[str]:
 async def _convene(
     scratch: Runtime, source: MemorySource, jury: Jury, size: int, usd: float | None, spent: Spend
 ) -> str:
-    settings, invited = scratch.settings, tuple(jury)
-    request = CurationRequest(
-        kinds=(STATEMENTS.name,), max_motions=size, max_changes=size, budget=usd
+    request = checked(
+        MeetingRequest,
+        memory=source.source,
+        source=source,
+        invited_participants=tuple(jury),
+        jurors=jury,
+        kinds=(STATEMENTS.name,),
+        max_motions=size,
+        max_changes=size,
+        budget=usd,
     )
-    plan = await make_plan(settings, source, invited, jury, request)
-    spec = curation_spec(settings, source.source, invited, request)
-    left = {
-        "usd": max(spec.budget.usd - spent.usd, 0),
-        "tokens": max(spec.budget.tokens - spent.tokens, 0),
-    }
-    spec = spec.model_copy(update={"budget": spec.budget.model_copy(update=left)})
-    return await scratch.clerk.convene(spec, plan={"curation": plan.to_json()}, origin="cli")
+    whole = spec_for(scratch.settings, request).budget
+    left = Budget(usd=max(whole.usd - spent.usd, 0), tokens=max(whole.tokens - spent.tokens, 0))
+    draft = await draw_up(scratch, request.but(budget=left))
+    return await convene(scratch, draft, origin=CLI_ORIGIN)
 
 
 def _total(before: Spend, state: MeetingState) -> Spend:

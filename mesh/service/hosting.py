@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from agents.juror import Juror
-from agents.juror_loop import sit
 from agents.scoring import score_speeches
 from curation.decisions.plan import memory_lease, plan_of
 from curation.kinds.kind import Progress
 from meetings.driver import drive
-from meetings.leases import lease
+from meetings.leases import Busy, lease
 from mesh.runtime import Runtime
+from mesh.service.seating import take_seat
 from protocols.errors import BadInput, Refusal
 from protocols.events import Adjourn
 from protocols.state import MeetingState
@@ -20,9 +20,7 @@ from protocols.state import MeetingState
 log = logging.getLogger(__name__)
 
 _LAST_SCORES_SECONDS = 10
-
-CLI_ORIGIN = "cli"
-"""Such a meeting, and its seats, belong to the `mesh curate` that began it."""
+_SEAT_RETRY_SECONDS = 1.0
 
 
 async def host(
@@ -31,12 +29,13 @@ async def host(
     jurors: Sequence[Juror] = (),
     *,
     resume: bool = False,
-    apply: bool | None = None,
+    withhold: bool = False,
     progress: Progress | None = None,
     memory_held: bool = False,
 ) -> MeetingState:
-    """See a meeting through to its signed record. `apply` overrides what its spec says.
+    """See a meeting through to its signed record.
 
+    It writes to the memory only if its signed spec says so, and with `withhold` not even then.
     A curation meeting holds its memory from this call on, so call it once the meeting is due.
     Raises Busy if another process has the meeting or its memory, and Unavailable if a service is
     down. Either way nothing is lost, and calling again carries on.
@@ -45,7 +44,7 @@ async def host(
     state = await clerk.state(meeting_id)
     plan = plan_of(state)
     curating = state.spec.memory is not None
-    writes = (state.spec.apply or not curating) if apply is None else apply
+    writes = (state.spec.apply or not curating) and not withhold
     # One that ended before it had a docket has nothing to write, so it need not queue.
     never_sat = bool(state.outcome) and not state.docket_closed
     seats: list[asyncio.Task[None]] = []
@@ -61,7 +60,7 @@ async def host(
             asyncio.create_task(score_speeches(clerk, meeting_id, curator.embedder.embed))
         )
         for juror in jurors:
-            seats.append(seat := asyncio.create_task(sit(clerk, meeting_id, juror)))
+            seats.append(seat := asyncio.create_task(_stay_seated(runtime, meeting_id, juror)))
             seat.add_done_callback(_report)
 
     async def lodge(meeting_id: str) -> None:
@@ -95,6 +94,14 @@ async def cancel(runtime: Runtime, meeting_id: str, reason: str) -> None:
     """End a meeting early, if it has not ended. Ballots already cast are revealed and counted."""
     with suppress(Refusal):
         await runtime.clerk.submit(meeting_id, None, Adjourn(outcome="cancelled", reason=reason))
+
+
+async def _stay_seated(runtime: Runtime, meeting_id: str, juror: Juror) -> None:
+    """Sit, or while another process has this seat, wait to take it over."""
+    while True:
+        with suppress(Busy):
+            return await take_seat(runtime, meeting_id, juror)
+        await asyncio.sleep(_SEAT_RETRY_SECONDS)
 
 
 def _report(seat: asyncio.Task[None]) -> None:

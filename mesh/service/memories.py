@@ -16,6 +16,12 @@ async def opened(source: MemorySource) -> AsyncIterator[Store]:
         yield store
 
 
+async def check_readable(source: MemorySource) -> None:
+    """Report a broken memory before there is a meeting, which could only be cancelled."""
+    async with opened(source) as store:
+        await asyncio.to_thread(store.read)
+
+
 async def read(ledger: Ledger, store: Store) -> Snapshot:
     """With the authors and times that only the ledger knows."""
     snapshot = await asyncio.to_thread(store.read)

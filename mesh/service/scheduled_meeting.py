@@ -1,105 +1,89 @@
-"""The terms of a schedule: the meeting that it calls each time. They hold no secret."""
+"""The meeting that a schedule calls each time: how it is stored, added and shown."""
 
-import asyncio
 from typing import Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
-from curation.panel import missing_extra
-from curation.stores import MemorySource
 from meetings.cron import in_words
-from meetings.schedules import ScheduleRow, Schedules
-from mesh.jury.selection import INSTALL_LOCAL, Jury, choose_jury, is_local, standing_jury
-from mesh.operations.meetings import NewMeeting, draw_up
+from meetings.schedules import ScheduleRow, Schedules, Timing
+from mesh.jury.roster import roster
 from mesh.runtime import Runtime
-from mesh.service.convening import CurationRequest, curation_spec, make_plan
-from mesh.service.memories import opened
-from mesh.settings import Settings
+from mesh.service.convening import Draft, draw_up, spec_for
+from mesh.service.memories import check_readable
+from mesh.service.request import MeetingRequest
 from mesh.validation import describe
 from protocols.errors import BadInput
 from protocols.model import Json, Model
-from protocols.spec import MeetingSpec
-
-Call = tuple[MeetingSpec, Json]
-"""A meeting's spec and plan."""
 
 
-class Curation(Model):
-    """From the command line. The scheduler may have other settings, so nothing rests on a name."""
+class ScheduledMeeting(Model):
+    """It is kept in the ledger, so it holds no secret."""
 
-    memory: str
-    source: MemorySource
-    jurors: Jury | None
-    """None for whichever jury stands when the time comes."""
-    request: CurationRequest
-
-    async def draw_up(self, runtime: Runtime) -> Call:
-        settings = runtime.settings
-        standing = standing_jury(settings)
-        # A server seats a name that it knows from its own settings.
-        jury = {name: standing.get(name, each) for name, each in (self.jurors or standing).items()}
-        if any(map(is_local, jury.values())) and missing_extra():
-            raise BadInput(f"The local panel is not installed. Run {INSTALL_LOCAL}.")
-        await self.check_memory()
-        plan = await make_plan(settings, self.source, tuple(jury), jury, self.request)
-        guests = {name: profile.to_json() for name, profile in (self.jurors or {}).items()}
-        spec = curation_spec(settings, self.memory, tuple(jury), self.request)
-        return spec, {"curation": plan.to_json(), "jurors": guests}
-
-    async def check_memory(self) -> None:
-        async with opened(self.source) as store:
-            await asyncio.to_thread(store.read)
-
-
-class Terms(Model):
     budget: float
     """USD for each run."""
-    curation: Curation | None = None
-    meeting: Json = {}
-    """From the network: the arguments of `mesh_create_meeting`, resolved anew for each run."""
+    meeting: Json
+    """A `MeetingRequest`, checked and completed from the settings anew for each run."""
 
     @classmethod
     def of(cls, schedule: ScheduleRow) -> Self:
         return cls.model_validate_json(schedule.terms)
 
-    async def draw_up(self, runtime: Runtime) -> Call:
-        if self.curation:
-            return await self.curation.draw_up(runtime)
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release_0_1(cls, stored: Json) -> Json:
+        """Release 0.1 kept a schedule from the command line apart, under `curation`."""
+        stored = dict(stored)
+        if old := stored.pop("curation", None):
+            jurors = old["jurors"] or {}
+            stored["meeting"] = old["request"] | {
+                "memory": old["memory"],
+                "source": old["source"],
+                "jurors": jurors,
+                "invitedParticipants": list(jurors) or None,
+            }
+        return stored
+
+    async def draw_up(self, runtime: Runtime) -> Draft:
         try:
-            spec, plan = await draw_up(runtime, NewMeeting.model_validate(self.meeting))
-        except ValidationError as error:  # The settings may have changed since it was added.
+            request = MeetingRequest.model_validate(self.meeting)
+        except ValidationError as error:
             raise BadInput(describe(error)) from None
-        return spec, {"curation": plan.to_json()} if plan else {}
+        if request.source:
+            await check_readable(request.source)
+        # A server seats a name that it knows from its own settings.
+        known = await roster(runtime)
+        jurors = {name: known.get(name, profile) for name, profile in request.jurors.items()}
+        return await draw_up(runtime, request.but(jurors=jurors))
 
 
-async def curation_terms(
-    settings: Settings, source_text: str, choice: str | None, request: CurationRequest
-) -> Terms:
-    """From the flags of `mesh schedule add`, checked now rather than on the night."""
-    memory, source = settings.source(source_text)
-    jurors = None if choice is None else choose_jury(settings, choice)
-    spec = curation_spec(settings, memory, tuple(jurors or standing_jury(settings)), request)
-    request = request.model_copy(update={"budget": spec.budget.usd})
-    curation = Curation(memory=memory, source=source, jurors=jurors, request=request)
-    await curation.check_memory()
-    return Terms(budget=spec.budget.usd, curation=curation)
+async def add_schedule(
+    runtime: Runtime, when: Timing, request: MeetingRequest, by: str | None
+) -> ScheduleRow:
+    """Store a schedule, having checked now what would otherwise fail on the night."""
+    budget = spec_for(runtime.settings, request).budget
+    if request.source:
+        # The server that runs it may have other jurors and another key than this command.
+        await check_readable(request.source)
+    else:
+        await draw_up(runtime, request)
+    meeting = request.model_dump(mode="json", exclude_unset=True) | {"budget": budget.to_json()}
+    stored = ScheduledMeeting(budget=budget.usd, meeting=meeting).to_json()
+    return await Schedules(runtime.ledger).add(when, stored, by, runtime.clerk.clock())
 
 
 async def schedule_report(schedules: Schedules, row: ScheduleRow) -> Json:
     """A schedule as the command line and the service show it."""
-    terms = Terms.of(row)
-    curation, meeting = terms.curation, terms.meeting
-    jurors = list(curation.jurors or ()) if curation else meeting.get("invitedParticipants")
+    scheduled = ScheduledMeeting.of(row)
     return {
         "name": row.name,
         "cron": row.cron,
         "timezone": row.timezone,
         "explanation": in_words(row.cron),
-        "title": meeting.get("title"),
-        "memory": curation.memory if curation else meeting.get("memory"),
-        "jurors": jurors or None,
-        "apply": curation.request.apply if curation else meeting.get("apply", False),
-        "budget": terms.budget,
+        "title": scheduled.meeting.get("title"),
+        "memory": scheduled.meeting.get("memory"),
+        "jurors": scheduled.meeting.get("invitedParticipants"),
+        "apply": scheduled.meeting.get("apply", False),
+        "budget": scheduled.budget,
         "createdBy": row.created_by,
         "paused": row.paused,
         "nextAt": None if row.paused else row.next_at,

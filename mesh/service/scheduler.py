@@ -12,7 +12,8 @@ from meetings.leases import Busy, held, lease
 from meetings.ledger import Ledger
 from meetings.schedules import RunRow, ScheduleRow, Schedules, claim, next_run
 from mesh.runtime import Runtime
-from mesh.service.scheduled_meeting import Terms, schedule_report
+from mesh.service.scheduled_meeting import ScheduledMeeting, schedule_report
+from mesh.service.convening import convene
 from mesh.service.webhook import failed_run
 from mesh.tasks import KeyedTasks, alongside, repeat
 from protocols.errors import MeshError, Refusal
@@ -34,7 +35,7 @@ async def keep_schedules(runtime: Runtime) -> NoReturn:
         for row in await schedules.due(runtime.clerk.clock()):
             tasks.start(row.id, f"Schedule {row.name}", partial(run_if_due, runtime, row))
 
-    beacon = repeat("Announcing the scheduler", partial(_shine, runtime.ledger), POLL_SECONDS)
+    beacon = repeat("Announcing the scheduler", partial(_show_alive, runtime.ledger), POLL_SECONDS)
     try:
         async with alongside(beacon):
             await repeat("Looking for due schedules", sweep, POLL_SECONDS)
@@ -42,8 +43,8 @@ async def keep_schedules(runtime: Runtime) -> NoReturn:
         await tasks.stop()
 
 
-async def _shine(ledger: Ledger) -> None:
-    """The lease only shows that some scheduler is alive. All of them work, with or without it."""
+async def _show_alive(ledger: Ledger) -> None:
+    """Hold a lease that tells commands that a scheduler is running. It grants nothing."""
     with suppress(Busy):
         async with lease(ledger, _BEACON):
             await asyncio.Event().wait()
@@ -62,7 +63,7 @@ async def overview(runtime: Runtime) -> Json:
 
 
 async def run_if_due(runtime: Runtime, schedule: ScheduleRow) -> None:
-    """While the last run is under way, the schedule stays due, and so runs once that closes."""
+    """Start a due run, unless the last is under way: then it stays due until that closes."""
     if not await Schedules(runtime.ledger).under_way(schedule):
         with suppress(Conflict):
             await _start(runtime, schedule, by_hand=False)
@@ -84,8 +85,7 @@ async def run_now(runtime: Runtime, schedule: ScheduleRow) -> str:
 async def _start(runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool) -> RunRow:
     schedules = Schedules(runtime.ledger)
     try:
-        spec, plan = await Terms.of(schedule).draw_up(runtime)
-        runtime.clerk.notary.check()
+        draft = await ScheduledMeeting.of(schedule).draw_up(runtime)
     except Exception as error:
         run = next_run(schedule, runtime.clerk.clock(), by_hand=by_hand)
         expected = isinstance(error, MeshError)
@@ -101,10 +101,11 @@ async def _start(runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool) -> R
         raise Conflict
     run = next_run(schedule, now, by_hand=by_hand)
     run.meeting_id = new_meeting_id()
-    await runtime.clerk.convene(
-        spec,
+    await convene(
+        runtime,
+        draft,
         convener=schedule.created_by,
-        plan=plan | {"schedule": schedule.name},
+        schedule=schedule.name,
         origin=ORIGIN,
         meeting_id=run.meeting_id,
         writes=claim(schedule, run),

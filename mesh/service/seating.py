@@ -7,11 +7,12 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
+from agents.juror import Juror
+from curation.decisions.plan import meeting_plan
 from agents.juror_loop import sit
 from agents.llm.profile import JurorProfile
 from meetings.chain import stamp
 from meetings.leases import held, lease
-from meetings.tables import MeetingRow
 from mesh.jury.roster import roster
 from mesh.jury.selection import LOCAL_PANEL, Jury, choose_jury
 from mesh.network.invitations import invitees, inviting
@@ -39,6 +40,20 @@ def seat_lease(meeting_id: str, juror: str) -> str:
     return f"seat {meeting_id} {juror}"
 
 
+async def take_seat(runtime: Runtime, meeting_id: str, juror: Juror) -> None:
+    """Sit until the meeting ends. Raises Busy if another process has the seat."""
+    async with lease(runtime.ledger, seat_lease(meeting_id, juror.name), SEAT_LEASE_SECONDS):
+        log.info("%s takes its seat in meeting %s", juror.name, meeting_id)
+        await sit(runtime.clerk, meeting_id, juror)
+
+
+async def invited_jurors(runtime: Runtime, meeting_id: str, known: Jury) -> Jury:
+    """The invited jurors that this process can run: those it knows, and those in the plan."""
+    state = await runtime.clerk.state(meeting_id, fresh=False)
+    known = meeting_plan(state).jurors | known
+    return {name: known[name] for name in state.spec.invited_participants if name in known}
+
+
 async def worker_jury(runtime: Runtime, names: Sequence[str]) -> Jury:
     """The jurors that `mesh juror` was asked to run."""
     known = await roster(runtime)
@@ -54,7 +69,9 @@ async def worker_jury(runtime: Runtime, names: Sequence[str]) -> Jury:
 
 
 class SeatFiller:
-    """The ledger says which seats are vacant, and the lease who has one, so no seat is lost with
+    """Finds vacant seats and takes them.
+
+    The ledger says which seats are vacant, and the lease who has one, so no seat is lost with
     Redis or worked twice. Redis only spreads the seats over a juror's workers.
 
     A worker names its `jury`. A server names none: it seats the whole roster, but leaves a
@@ -107,25 +124,19 @@ class SeatFiller:
         self._tasks.keep_only(seats)
         if not any(map(self._tasks.free, seats)):
             return {}
-        taken, jurors = await held(runtime.ledger), await self._jurors()
+        taken, known = await held(runtime.ledger), await self._jurors()
         left_to_workers = set() if self._worker else await runtime.presence.with_workers()
         return {
             (row.id, name): profile
             for row in due
-            for name in invitees(row)
-            if name not in left_to_workers
+            for name, profile in (
+                known if self._worker else await invited_jurors(runtime, row.id, known)
+            ).items()
+            if (row.id, name) in seats
+            and name not in left_to_workers
             and seat_lease(row.id, name) not in taken
             and self._tasks.free((row.id, name))
-            and (profile := jurors.get(name) or await self._guest(row, name))
         }
-
-    async def _guest(self, row: MeetingRow, name: str) -> JurorProfile | None:
-        """A juror that the settings do not name, which only a schedule or the like can invite."""
-        if self._worker:
-            return None
-        plan = (await self._runtime.clerk.state(row.id, fresh=False)).charter.plan
-        stored = plan.get("jurors", {}).get(name)
-        return JurorProfile.model_validate(stored) if stored else None
 
     async def _hear(self, offers: Offers) -> None:
         jurors = await self._jurors()
@@ -147,6 +158,4 @@ class SeatFiller:
         if state.phase and (due := state.deadline()) and due <= runtime.clerk.clock():
             # Any act would enforce the deadline, which a host back from downtime is about to renew.
             return
-        async with lease(runtime.ledger, seat_lease(meeting_id, name), SEAT_LEASE_SECONDS):
-            log.info("%s takes its seat in meeting %s", name, meeting_id)
-            await sit(runtime.clerk, meeting_id, runtime.juror(name, profile))
+        await take_seat(runtime, meeting_id, runtime.juror(name, profile))

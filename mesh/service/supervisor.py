@@ -1,4 +1,4 @@
-"""The supervisor: whatever is due and has no live process behind it is taken up here."""
+"""Hosting every meeting that is due and has no host, and finishing writes that were cut off."""
 
 import time
 from datetime import timedelta
@@ -13,7 +13,8 @@ from meetings.driver import meeting_lease, unclosed
 from meetings.leases import Busy, held
 from meetings.tables import DecisionRow, MeetingRow
 from mesh.runtime import Runtime
-from mesh.service.hosting import CLI_ORIGIN, cancel, host
+from mesh.network.invitations import CLI_ORIGIN
+from mesh.service.hosting import cancel, host
 from mesh.tasks import KeyedTasks, alarm, repeat
 from protocols.errors import MeshError, Unavailable
 from protocols.events import Convene, MeetingEnded, Note
@@ -89,9 +90,8 @@ class Supervisor:
         ):
             return
         interrupted = state.phase is not None and now - state.starts_at > _PROMPT
-        apply = False if row.origin == CLI_ORIGIN else None
         try:
-            await host(self._runtime, row.id, resume=interrupted, apply=apply)
+            await host(self._runtime, row.id, resume=interrupted, withhold=row.origin == CLI_ORIGIN)
         except Busy:
             raise
         except Exception as error:
@@ -119,4 +119,4 @@ class Supervisor:
             for event in await self._clerk.events(meeting_id, limit=state.seq)
         ):
             await self._clerk.extend(meeting_id, None, ApplyAbandoned(reason=why))
-        await host(self._runtime, meeting_id, apply=False)
+        await host(self._runtime, meeting_id, withhold=True)
