@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from curation.decisions.decision import decisions_of
-from mesh.service.convening import CurationRequest, curation_spec, make_plan
-from mesh.service.hosting import host
+from mesh import curate_async
+from mesh.service import convening
+from mesh.service.request import curation_request
 from tests.meeting_kit import JURORS
 from tests.scripted_jurors import ScriptedJuror
 
@@ -55,17 +56,21 @@ class Held:
         return self.state.spend.calls
 
 
+async def draft(runtime, source, names=JURORS, **choices):
+    request = await curation_request(runtime, source, invited_participants=names, **choices)
+    return await convening.draw_up(runtime, request, present=names)
+
+
 async def convene(runtime, source, jurors, apply=True, kinds=("statements",), **choices):
-    request = CurationRequest(apply=apply, kinds=kinds, **choices)
+    """Call a meeting and leave it for the test to host."""
     names = tuple(juror.name for juror in jurors)
-    name, source = runtime.settings.source(str(source))
-    plan = await make_plan(runtime.settings, source, names, {}, request)
-    spec = curation_spec(runtime.settings, name, names, request)
-    return await runtime.clerk.convene(spec, plan={"curation": plan.to_json()})
+    drawn = await draft(runtime, source, names, apply=apply, kinds=kinds, **choices)
+    return await convening.convene(runtime, drawn)
 
 
-async def curate(runtime, source, jurors=None, **choices):
-    jurors = jurors or jury()
-    meeting_id = await convene(runtime, source, jurors, **choices)
-    state = await host(runtime, meeting_id, jurors)
-    return Held(meeting_id, state, await decisions_of(runtime.clerk, meeting_id))
+async def curate(runtime, source, jurors=None, apply=True, kinds=("statements",), **choices):
+    report = await curate_async(
+        source, jury=jurors or jury(), apply=apply, kinds=kinds, runtime=runtime, **choices
+    )
+    state = await runtime.clerk.state(report.meeting_id)
+    return Held(report.meeting_id, state, await decisions_of(runtime.clerk, report.meeting_id))

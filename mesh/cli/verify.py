@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from meetings.verify import Finding
     from mesh.runtime import Runtime
 
-_MEETING_NAME = re.compile(r"latest|[0-9a-f]{1,12}(-m[0-9]+)?")
-
 
 def verify(
     target: Annotated[
@@ -32,48 +30,28 @@ def verify(
     config: ConfigOption = None,
 ) -> None:
     """Check chain and signatures, recount the ballots, and trace each write to them."""
-    from curation.decisions.decision import split_id
-    from curation.records.verify_record import check_export, check_ledger, check_meeting
-    from mesh.settings import load_settings
-    from mesh.views.audit_files import own_key, read_export, read_key
+    from mesh import api
 
-    def public_key() -> str:
-        return own_key(load_settings(config).signing_key_file) if key is None else read_key(key)
-
-    async def one(runtime: "Runtime") -> "Finding":
-        meeting_id = await runtime.ledger.resolve(split_id(target or "")[0])
-        return await check_meeting(runtime.ledger, meeting_id, public_key)
-
-    if target is None:
-        findings = run(lambda runtime: check_ledger(runtime.ledger, public_key), config, as_json)
-        return _conclude_all(findings, as_json)
-    if _MEETING_NAME.fullmatch(target) and not os.path.isfile(target):  # noqa: PTH113
-        finding = run(one, config, as_json)
-    else:
-        with reported(as_json):
-            finding = check_export(read_export(Path(target)), public_key())
+    with reported(as_json):
+        found = api.verify(target, key=key, config=config)
     if as_json:
-        print_json(finding.to_json())
+        print_json(found.to_json())
+    elif isinstance(found, api.LedgerFindings):
+        _print_all(found.records)
     else:
-        _print_finding(finding)
-    if not finding.valid:
+        _print_finding(found)
+    if not found.valid:
         raise typer.Exit(FAILED)
-    return None
 
 
-def _conclude_all(findings: "list[Finding]", as_json: bool) -> None:
+def _print_all(findings: "list[Finding]") -> None:
     sound = sum(finding.valid for finding in findings)
     under_way = sum(finding.under_way for finding in findings)
     faulty = len(findings) - sound - under_way
-    if as_json:
-        print_json({"valid": not faulty, "records": [each.to_json() for each in findings]})
-    else:
-        for finding in findings:
-            if not finding.valid:
-                _print_finding(finding)
-        out.print(f"{sound} record(s) verified, {faulty} failed, {under_way} under way.")
-    if faulty:
-        raise typer.Exit(FAILED)
+    for finding in findings:
+        if not finding.valid:
+            _print_finding(finding)
+    out.print(f"{sound} record(s) verified, {faulty} failed, {under_way} under way.")
 
 
 def _print_finding(finding: "Finding") -> None:

@@ -3,13 +3,13 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from functools import partial
 
 from curation.recall.schema import size
-from curation.stores import MemorySource
+from curation.stores import MemorySource, open_store
 from meetings.driver import unclosed
 from mesh.runtime import Runtime
-from mesh.service.memories import opened
 from protocols.errors import MeshError
 from protocols.model import Model
 
@@ -47,7 +47,7 @@ async def check_services(runtime: Runtime) -> list[Check]:
 
 async def check_memories(memories: dict[str, MemorySource]) -> list[Check]:
     async def probe(source: MemorySource) -> str:
-        async with opened(source) as store:
+        with closing(await asyncio.to_thread(open_store, source)) as store:
             counts = size(await asyncio.to_thread(store.read))
             return f"{store.layout}: " + ", ".join(f"{n} {what}" for what, n in counts.items())
 

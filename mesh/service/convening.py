@@ -14,7 +14,7 @@ from mesh.jury.roster import roster
 from mesh.jury.selection import Jury, check_installed, is_local, jury_fingerprint, standing_jury
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
-from mesh.service.memories import opened
+from curation.decisions.open_memory import open_memory
 from mesh.service.request import MeetingRequest, given
 from mesh.settings import Settings
 from mesh.validation import checked
@@ -57,7 +57,7 @@ async def draw_up(
             "cannot discuss. Give a `memory` to curate, or invite jurors that can."
         )
     check_installed(jury)
-    plan = await plan_for(runtime.settings, request, spec, jury)
+    plan = await plan_for(runtime, request, spec, jury)
     runtime.clerk.notary.check()
     return Draft(request, spec, plan, jury, _lowered(runtime.settings, len(spec.invited_participants)))
 
@@ -115,9 +115,10 @@ def spec_for(settings: Settings, request: MeetingRequest) -> MeetingSpec:
 
 
 async def plan_for(
-    settings: Settings, request: MeetingRequest, spec: MeetingSpec, jury: Jury
+    runtime: Runtime, request: MeetingRequest, spec: MeetingSpec, jury: Jury
 ) -> Plan | None:
     """What to do with the memory, if there is one. It is opened, to report a wrong path early."""
+    settings = runtime.settings
     if spec.memory is None:
         if (request.kinds, request.max_motions, request.max_changes) != (None, None, None):
             raise BadInput("kinds, maxMotions and maxChanges need a memory to curate.")
@@ -133,8 +134,8 @@ async def plan_for(
     if request.kinds is None and any(map(is_local, jury.values())):
         # The local panel would abstain from the other kinds, and leave them without a quorum.
         kinds = JUDGED_KINDS
-    async with opened(source) as store:
-        address = store.address
+    async with open_memory(runtime.ledger, source) as memory:
+        address = memory.address
     defaults = settings.file.meetings
     return Plan(
         source=source,

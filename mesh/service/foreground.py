@@ -17,7 +17,6 @@ from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
 from mesh.service.convening import Draft, convene, draw_up
 from mesh.service.hosting import cancel, host
-from mesh.service.memories import check_readable
 from mesh.service.request import MeetingRequest
 from mesh.service.seating import invited_jurors
 from protocols.spec import MeetingSpec
@@ -49,10 +48,10 @@ async def hold(
     draft = await draw_up(runtime, request, [juror.name for juror in own])
     if draft.plan is None:
         raise ValueError("Only a curation is held in the foreground.")
-    await check_readable(draft.plan.source)
-    observer.drawn_up(draft)
-    jurors = [*own, *(runtime.juror(*seat) for seat in draft.jury.items())]
-    async with lease(runtime.ledger, memory_lease(draft.plan.address)):
+    async with runtime.curator.hold(draft.plan) as memory:
+        await memory.snapshot()  # A broken memory is reported before there is a meeting.
+        observer.drawn_up(draft)
+        jurors = [*own, *(runtime.juror(*seat) for seat in draft.jury.items())]
         await download_models(jurors)
         if interrupted := await _interrupted(runtime, draft.plan, draft.spec):
             observer.resuming(interrupted)

@@ -50,9 +50,9 @@ async def host(
     seats: list[asyncio.Task[None]] = []
     scoring: list[asyncio.Task[None]] = []
 
-    def memory(needed: bool) -> AbstractAsyncContextManager[None]:
+    def memory(needed: bool) -> AbstractAsyncContextManager[object]:
         if plan and needed and not memory_held:
-            return lease(clerk.ledger, memory_lease(plan.address))
+            return curator.hold(plan)
         return nullcontext()
 
     async def take_seats(meeting_id: str) -> None:

@@ -9,7 +9,8 @@ from meetings.schedules import ScheduleRow, Schedules, Timing
 from mesh.jury.roster import roster
 from mesh.runtime import Runtime
 from mesh.service.convening import Draft, draw_up, spec_for
-from mesh.service.memories import check_readable
+from curation.decisions.open_memory import open_memory
+from curation.stores import MemorySource
 from mesh.service.request import MeetingRequest
 from mesh.validation import describe
 from protocols.errors import BadInput
@@ -49,7 +50,7 @@ class ScheduledMeeting(Model):
         except ValidationError as error:
             raise BadInput(describe(error)) from None
         if request.source:
-            await check_readable(request.source)
+            await _check_readable(runtime, request.source)
         # A server seats a name that it knows from its own settings.
         known = await roster(runtime)
         jurors = {name: known.get(name, profile) for name, profile in request.jurors.items()}
@@ -63,12 +64,17 @@ async def add_schedule(
     budget = spec_for(runtime.settings, request).budget
     if request.source:
         # The server that runs it may have other jurors and another key than this command.
-        await check_readable(request.source)
+        await _check_readable(runtime, request.source)
     else:
         await draw_up(runtime, request)
     meeting = request.model_dump(mode="json", exclude_unset=True) | {"budget": budget.to_json()}
     stored = ScheduledMeeting(budget=budget.usd, meeting=meeting).to_json()
     return await Schedules(runtime.ledger).add(when, stored, by, runtime.clerk.clock())
+
+
+async def _check_readable(runtime: Runtime, source: MemorySource) -> None:
+    async with open_memory(runtime.ledger, source) as memory:
+        await memory.snapshot()
 
 
 async def schedule_report(schedules: Schedules, row: ScheduleRow) -> Json:

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from mesh.jury.selection import LOCAL_PANEL, choose_jury
-from mesh.service.convening import CurationRequest, curation_spec
+from mesh.service.convening import spec_for
+from mesh.service.request import MeetingRequest
 from mesh.settings import MeetingDefaults, load_settings
 from protocols.errors import BadInput
 from tests.cli_kit import mesh, mesh_json
@@ -74,5 +75,5 @@ def test_the_manuals_settings_are_valid(folder):
 
 def test_deliberation_can_be_lengthened(folder):
     (folder / "mesh.toml").write_text("[meetings]\ndeliberation_seconds = 900")
-    spec = curation_spec(load_settings(), "notes", ("Ada",), CurationRequest())
+    spec = spec_for(load_settings(), MeetingRequest(memory="notes"))
     assert [phase.phase_duration for phase in spec.protocol.phases] == [120, None, None, 900, None]

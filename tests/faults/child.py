@@ -18,7 +18,7 @@ from mesh.cli import main
 from mesh.operations import all_operations
 from tests.faults.memories import window
 
-PRELOADED = ("mesh.server.serving", "mesh.cli.sitting", "openai.resources", "psycopg", "redis")
+PRELOADED = ("mesh.server.serving", "mesh.api", "openai.resources", "psycopg", "redis")
 
 _litellm()
 all_operations()

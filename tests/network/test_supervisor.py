@@ -10,7 +10,9 @@ from meetings.chain import utcnow
 from meetings.driver import unclosed
 from mesh.service import supervisor
 from mesh.service.background import running
-from mesh.service.convening import CurationRequest, curation_spec, make_plan
+from dataclasses import replace
+from mesh.service import convening
+from tests.curation_kit import draft
 from mesh.tasks import alongside, repeat
 from protocols.errors import MeshError, Unavailable
 from protocols.spec import Budget
@@ -33,11 +35,9 @@ def memory(tmp_path):
 
 
 async def convene(runtime, memory, origin="service", **changes):
-    request = CurationRequest(apply=True, kinds=("statements",))
-    name, source = runtime.settings.source(str(memory))
-    plan = await make_plan(runtime.settings, source, JURORS, {}, request)
-    called = curation_spec(runtime.settings, name, JURORS, request).model_copy(update=changes)
-    return await runtime.clerk.convene(called, plan={"curation": plan.to_json()}, origin=origin)
+    drawn = await draft(runtime, memory, apply=True, kinds=("statements",))
+    drawn = replace(drawn, spec=drawn.spec.model_copy(update=changes))
+    return await convening.convene(runtime, drawn, origin=origin)
 
 
 def failing(error, times=None):
