@@ -1,6 +1,5 @@
 """`mesh apply` and `mesh undo`: carrying decisions out and back, with no model call."""
 
-import getpass
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,36 +26,30 @@ def undo(target: Target, as_json: JsonOption = False, config: ConfigOption = Non
     _change(target, as_json, config, undoing=True)
 
 
-def person() -> str:
-    """The name under which the person at the keyboard enters the record."""
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "local user"
-
-
 def _change(target: str, as_json: bool, config: Path | None, *, undoing: bool) -> None:
     from curation.decisions.decision import Decision, decisions_of, split_id
-    from curation.records.report import ChangeReport, decision_report
+    from curation.records.report import ChangeReport
+    from mesh import api
     from mesh.cli.summary import print_decisions, print_next
 
-    async def work(runtime: "Runtime") -> tuple[str, list[Decision], list[Decision]]:
+    async def work(runtime: "Runtime") -> tuple[dict[str, Decision], ChangeReport]:
         meeting_id = await runtime.ledger.resolve(split_id(target)[0])
-        before = {each.id: each.status for each in await decisions_of(runtime.clerk, meeting_id)}
-        act = runtime.curator.undo if undoing else runtime.curator.apply
-        named = await act(target, person())
-        return meeting_id, named, [each for each in named if each.status != before.get(each.id)]
+        before = {each.id: each for each in await decisions_of(runtime.clerk, meeting_id)}
+        act = api.undo_async if undoing else api.apply_async
+        return before, await act(target, runtime=runtime)
 
-    meeting_id, named, changed = run(work, config, as_json)
+    before, report = run(work, config, as_json)
     if as_json:
-        reports = [decision_report(each) for each in named]
-        print_json(ChangeReport(meeting_id=meeting_id, decisions=reports).to_json())
+        print_json(report.to_json())
         return
+    named = report.decisions
+    changed = [d for d in named if d.id not in before or d.status != before[d.id].status]
     if not changed:
         states = Counter(each.status for each in named)
         found = ", ".join(f"{count} {status}" for status, count in states.items())
         out.print(f"Nothing to {'undo' if undoing else 'apply'} ({found or 'no decisions'}).")
-    print_decisions(out, [decision_report(each).to_json() for each in changed])
-    if deferred := sum(each.status == "carried" and each.deferred for each in named):
+    print_decisions(out, [each.to_json() for each in changed])
+    past_cap = {each.id for each in before.values() if each.deferred}
+    if deferred := sum(each.status == "carried" and each.id in past_cap for each in named):
         out.print(f"{deferred} past the cap on changes wait for the next meeting.")
-    print_next(out, meeting_id, Counter(each.status for each in changed))
+    print_next(out, report.meeting_id, Counter(each.status for each in changed))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mesh.cli.shell import ConfigOption, JsonOption, run
+from mesh.cli.shell import ConfigOption, JsonOption, reported
 from mesh.cli.watch import conclude
 
 SourceArgument = Annotated[
@@ -39,15 +39,19 @@ def curate(
     config: ConfigOption = None,
 ) -> None:
     """Hold a curation meeting and show its changes. Writes only with --apply."""
-    from curation.records.report import meeting_report
-    from mesh.cli.sitting import hold_meeting
-    from mesh.runtime import Runtime
-    from mesh.service.convening import curation_request
-    from protocols.model import Json
+    from mesh import api
+    from mesh.cli.live import Terminal
 
-    async def work(runtime: Runtime) -> Json:
-        request = curation_request(apply, kinds, max_motions, max_changes, budget)
-        meeting_id = await hold_meeting(runtime, source, jury, request)
-        return (await meeting_report(runtime.clerk, meeting_id)).to_json()
-
-    conclude(run(work, config, as_json), as_json)
+    with reported(as_json):
+        report = api.curate(
+            source,
+            apply=apply,
+            jury=jury,
+            kinds=kinds,
+            max_motions=max_motions,
+            max_changes=max_changes,
+            budget=budget,
+            config=config,
+            observer=Terminal(),
+        )
+    conclude(report.to_json(), as_json)

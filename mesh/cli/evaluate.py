@@ -77,12 +77,12 @@ async def _hold(
 ) -> "Json":
     from curation.panel.juror import download_models
     from mesh.cli.live import Terminal
+    from mesh.jury.roster import roster
     from mesh.jury.selection import choose_jury
     from mesh.service import evaluating
-    from mesh.jury.roster import roster
-    from mesh.validation import checked
     from mesh.service.convening import spec_for
     from mesh.service.request import MeetingRequest
+    from mesh.validation import checked
 
     settings = runtime.settings
     jury = choose_jury(settings, choice, await roster(runtime))
@@ -93,6 +93,4 @@ async def _hold(
     async with evaluating.scratch_runtime(settings) as scratch:
         jurors = [scratch.juror(*seat) for seat in jury.items()]
         await download_models(jurors)
-        return await evaluating.evaluate(
-            scratch, pairs, jury, jurors, usd, Terminal()
-        )
+        return await evaluating.evaluate(scratch, pairs, jury, jurors, usd, Terminal())

@@ -12,16 +12,16 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from meetings.chain import Event
-from meetings.clerk import Clerk
-from mesh.cli.shell import err, print_hanging
 from agents.llm.families import family_of
 from curation.kinds import choose_kinds
 from curation.kinds.kind import Progress
+from meetings.chain import Event
+from meetings.clerk import Clerk
+from mesh.cli.shell import err, print_hanging
+from mesh.escaping import one_line
 from mesh.jury.selection import is_local
 from mesh.service.convening import Draft
 from mesh.service.foreground import Observer
-from mesh.escaping import one_line
 from protocols.state import MeetingState
 
 _SPEECH_SHOWN = 400

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mesh.cli.audit import MemoryOption, memory_filter
-from mesh.cli.changes import person
 from mesh.cli.shell import ConfigOption, JsonOption, out, print_json, run
 from protocols.errors import BadInput
 
@@ -34,6 +33,7 @@ def review(
     """Rule on what the jury left for a person. A ruling overrides guards, and binds every jury."""
     from curation.decisions.rulings import Judge, review_queue, rule
     from meetings.catalogue import Period
+    from mesh.access.callers import person
     from mesh.cli.ruling_prompt import RulingPrompt, print_queue, print_ruling
     from mesh.validation import checked
     from mesh.views.decision_detail import docket_entry

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mesh.cli.curate import JuryOption, KindsOption, MaxMotionsOption, SourceArgument
-from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, run
+from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, reported
 from mesh.escaping import one_line
 
 if TYPE_CHECKING:
@@ -41,21 +41,17 @@ def scan(
     config: ConfigOption = None,
 ) -> None:
     """Show a memory's health, what would be nominated, and its cost. Calls no jury."""
-    from mesh.jury.selection import choose_jury, standing_jury
-    from mesh.runtime import Runtime
-    from mesh.service import scanning
-    from mesh.service.convening import curation_request
+    from mesh import api
 
-    async def work(runtime: Runtime) -> "Json":
-        settings = runtime.settings
-        request = curation_request(False, kinds, max_motions, None, None)
-        name, memory = settings.source(source)
-        # A scan needs no juror installed.
-        seats = standing_jury(settings) if jury is None else choose_jury(settings, jury)
-        with _progress_bar() as progress:
-            return (await scanning.scan(runtime, name, memory, seats, request, progress)).to_json()
-
-    report = run(work, config, as_json)
+    with reported(as_json), _progress_bar() as progress:
+        report = api.scan(
+            source,
+            jury=jury,
+            kinds=kinds,
+            max_motions=max_motions,
+            config=config,
+            progress=progress,
+        ).to_json()
     if as_json:
         print_json(report)
     else:

@@ -8,9 +8,8 @@ from zoneinfo import ZoneInfo
 import typer
 
 from mesh.cli import curate as flags
-from mesh.cli.changes import person
 from mesh.cli.shell import ConfigOption, JsonOption, err, out, print_json, run
-from mesh.cli.watch import conclude
+from mesh.cli.watch import conclude, follow
 from mesh.escaping import one_line
 
 if TYPE_CHECKING:
@@ -40,18 +39,19 @@ def add(
     config: ConfigOption = None,
 ) -> None:
     """Schedule a curation meeting, with the flags of `mesh curate`. The budget is for each run."""
-    from meetings.schedules import Schedules, Timing
-    from mesh.service.convening import curation_request
-    from mesh.service.scheduled_meeting import curation_terms
+    from meetings.schedules import Timing
+    from mesh.access.callers import person
+    from mesh.service.request import curation_request
+    from mesh.service.scheduled_meeting import add_schedule
+    from mesh.service.scheduler import status
     from mesh.validation import checked
 
     async def work(runtime: "Runtime") -> "Json":
         when = checked(Timing, name=name, cron=cron, timezone=timezone)
-        request = curation_request(apply, kinds, max_motions, max_changes, budget)
-        terms = await curation_terms(runtime.settings, memory, jury, request)
-        schedules = Schedules(runtime.ledger)
-        await schedules.add(when, terms.to_json(), person(), runtime.clerk.clock())
-        return await _reported(runtime, when.name)
+        caps = {"max_motions": max_motions, "max_changes": max_changes, "budget": budget}
+        request = await curation_request(runtime, memory, jury, kinds, apply=apply, **caps)
+        row = await add_schedule(runtime, when, request, person())
+        return (await status(runtime, row)).to_json()
 
     _print_one(run(work, config, as_json), as_json)
 
@@ -61,7 +61,7 @@ def list_(as_json: JsonOption = False, config: ConfigOption = None) -> None:
     """List the schedules, with the next due time and how the last run went."""
     from mesh.service.scheduler import overview
 
-    found = run(overview, config, as_json)
+    found = run(overview, config, as_json).to_json()
     if as_json:
         print_json(found)
     elif not found["schedules"]:
@@ -101,10 +101,24 @@ def remove(name: NameArgument, as_json: JsonOption = False, config: ConfigOption
 def run_(name: NameArgument, as_json: JsonOption = False, config: ConfigOption = None) -> None:
     """Hold the schedule's meeting now: on the server if one is running, or else here."""
     from curation.records.report import meeting_report
-    from mesh.cli.extra_run import hold_extra_run
+    from meetings.schedules import Schedules
+    from mesh.cli.live import Terminal
+    from mesh.service.foreground import stand_in
+    from mesh.service.scheduler import run_now, scheduler_running
 
     async def work(runtime: "Runtime") -> "Json":
-        meeting_id = await hold_extra_run(runtime, name)
+        schedules = Schedules(runtime.ledger)
+        schedule = await schedules.named(name)
+        served = await scheduler_running(runtime.ledger)
+        interrupted = None if served else await schedules.under_way(schedule)
+        meeting_id = interrupted or await run_now(runtime, schedule)
+        spec = (await runtime.clerk.state(meeting_id)).spec
+        jury = ", ".join(spec.invited_participants)
+        err.print(one_line(f"Jury: {jury}. Budget: {spec.budget.usd:g} USD."), soft_wrap=True)
+        if served:
+            await follow(runtime, meeting_id, err)
+        else:
+            await stand_in(runtime, meeting_id, Terminal(), resume=bool(interrupted))
         return (await meeting_report(runtime.clerk, meeting_id)).to_json()
 
     conclude(run(work, config, as_json), as_json)
@@ -112,23 +126,14 @@ def run_(name: NameArgument, as_json: JsonOption = False, config: ConfigOption =
 
 def _switch(name: str, as_json: bool, config: Path | None, *, paused: bool) -> None:
     from meetings.schedules import Schedules
+    from mesh.service.scheduler import status
 
     async def work(runtime: "Runtime") -> "Json":
         schedules = Schedules(runtime.ledger)
         await (schedules.pause(name) if paused else schedules.resume(name, runtime.clerk.clock()))
-        return await _reported(runtime, name)
+        return (await status(runtime, await schedules.named(name))).to_json()
 
     _print_one(run(work, config, as_json), as_json)
-
-
-async def _reported(runtime: "Runtime", name: str) -> "Json":
-    from meetings.schedules import Schedules
-    from mesh.service.scheduled_meeting import schedule_report
-    from mesh.service.scheduler import scheduler_running
-
-    schedules = Schedules(runtime.ledger)
-    report = await schedule_report(schedules, await schedules.named(name))
-    return report | {"schedulerRunning": await scheduler_running(runtime.ledger)}
 
 
 def _print_one(schedule: "Json", as_json: bool) -> None:

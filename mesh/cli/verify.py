@@ -1,18 +1,14 @@
 """`mesh audit verify`: checking an exported file, one meeting, or the whole ledger."""
 
-import os
-import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mesh.cli.shell import FAILED, ConfigOption, JsonOption, out, print_json, reported, run
+from mesh.cli.shell import FAILED, ConfigOption, JsonOption, out, print_json, reported
 from mesh.escaping import one_line
 
 if TYPE_CHECKING:
     from meetings.verify import Finding
-    from mesh.runtime import Runtime
 
 
 def verify(

@@ -9,14 +9,12 @@ from contextlib import AsyncExitStack
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self
-
-from pydantic import Field, model_validator
+from typing import TYPE_CHECKING
 
 from agents.tools import Tool
 from mesh.settings import ToolServerSettings
 from protocols.errors import MeshError, Unavailable
-from protocols.model import Json, Model
+from protocols.model import Json
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -1,31 +1,24 @@
 """Calling a meeting, and calling it off."""
 
 import json
-from typing import Annotated
 
-from pydantic import AwareDatetime, Field, field_validator
+from pydantic import Field
 
 from curation.decisions.plan import Plan, plan_of
-from curation.panel import missing_extra
 from meetings.appending import Conflict
 from mesh.access.callers import digest
-from mesh.access.sessions import known_names
-from mesh.jury.roster import roster
-from mesh.jury.selection import INSTALL_LOCAL, Jury, is_local, standing_jury
 from mesh.operations.following import InMeeting, look
 from mesh.operations.registry import Request, operation
-from mesh.runtime import Runtime
 from mesh.service.convening import Draft, convene, draw_up, spec_for
 from mesh.service.request import MeetingRequest, NewMeeting, given
-from protocols.state import MeetingState
 from mesh.settings import Settings
 from mesh.views.meeting import MeetingView
-from protocols.errors import BadInput, NotFound, Refusal
+from protocols.errors import Refusal
 from protocols.events import Adjourn
-from protocols.limits import MAX_AGENDA, Name, Text, Title
-from protocols.model import Json, Model
-from protocols.phases import Protocol, shipped
-from protocols.spec import AgendaItem, Budget, Invitees, MeetingSpec, Voting
+from protocols.limits import Text
+from protocols.model import Model
+from protocols.spec import MeetingSpec
+from protocols.state import MeetingState
 
 
 class Created(Model):
@@ -39,10 +32,8 @@ class Cancellation(InMeeting):
     reason: Text = "No reason was given."
 
 
-@operation(
-    role="juror", tool="mesh_create_meeting", route="POST /meetings", result=Created, keyed=True
-)
-async def create_meeting(request: Request, arguments: NewMeeting) -> Json:
+@operation(role="juror", tool="mesh_create_meeting", route="POST /meetings", keyed=True)
+async def create_meeting(request: Request, arguments: NewMeeting) -> Created:
     """Call a meeting and invite its jurors. This does not seat you: to sit, invite yourself.
 
     With `memory` the jury curates that memory, and writes only with `apply`. Without it the
@@ -68,16 +59,11 @@ async def create_meeting(request: Request, arguments: NewMeeting) -> Json:
         meeting=await look(request, meeting_id, limit=0),
         note=" ".join((_note(settings, draft.spec, draft.plan), *draft.lowered)),
         memories=tuple(settings.file.memories),
-    ).to_json()
+    )
 
 
-@operation(
-    role="juror",
-    tool="mesh_cancel_meeting",
-    route="POST /meetings/{meetingId}/cancel",
-    result=MeetingView,
-)
-async def cancel_meeting(request: Request, arguments: Cancellation) -> Json:
+@operation(role="juror", tool="mesh_cancel_meeting", route="POST /meetings/{meetingId}/cancel")
+async def cancel_meeting(request: Request, arguments: Cancellation) -> MeetingView:
     """End a meeting early, as its convener or an admin. A cancelled meeting writes nothing."""
     clerk, caller = request.runtime.clerk, request.caller
     state = await clerk.state(arguments.meeting_id)
@@ -85,7 +71,7 @@ async def cancel_meeting(request: Request, arguments: Cancellation) -> Json:
         caller.require("admin", "Cancelling another's meeting")
     reason = f"Cancelled by {caller.name or 'an admin'}. {arguments.reason}"
     await clerk.submit(arguments.meeting_id, None, Adjourn(outcome="cancelled", reason=reason))
-    return (await look(request, arguments.meeting_id, limit=0)).to_json()
+    return await look(request, arguments.meeting_id, limit=0)
 
 
 def _same_meeting(earlier: MeetingState, draft: Draft) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Executable
 
+from curation.decisions.open_memory import open_memory
 from curation.decisions.plan import MeetingPlan, Plan
 from curation.kinds import choose_kinds
 from curation.panel.juror import JUDGED_KINDS
@@ -14,7 +15,6 @@ from mesh.jury.roster import roster
 from mesh.jury.selection import Jury, check_installed, is_local, jury_fingerprint, standing_jury
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
-from curation.decisions.open_memory import open_memory
 from mesh.service.request import MeetingRequest, given
 from mesh.settings import Settings
 from mesh.validation import checked
@@ -59,7 +59,9 @@ async def draw_up(
     check_installed(jury)
     plan = await plan_for(runtime, request, spec, jury)
     runtime.clerk.notary.check()
-    return Draft(request, spec, plan, jury, _lowered(runtime.settings, len(spec.invited_participants)))
+    return Draft(
+        request, spec, plan, jury, _lowered(runtime.settings, len(spec.invited_participants))
+    )
 
 
 async def convene(

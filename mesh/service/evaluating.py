@@ -2,8 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,14 +20,14 @@ from curation.stores import MemorySource
 from meetings.ledger import Ledger
 from meetings.tables import DecisionRow
 from mesh.jury.selection import Jury
+from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime, open_runtime
 from mesh.service.convening import convene, draw_up, spec_for
 from mesh.service.foreground import Observer
-from mesh.service.request import MeetingRequest
-from mesh.network.invitations import CLI_ORIGIN
-from mesh.validation import checked
 from mesh.service.hosting import host
+from mesh.service.request import MeetingRequest
 from mesh.settings import Settings
+from mesh.validation import checked
 from protocols.model import Json
 from protocols.spec import Budget
 from protocols.state import MeetingState, Spend

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from agents.juror import Juror
-from curation.decisions.plan import Plan, memory_lease, plan_of
+from curation.decisions.plan import Plan, plan_of
 from curation.kinds.kind import Progress
 from curation.panel.juror import download_models
 from meetings.clerk import Clerk
 from meetings.driver import unclosed
-from meetings.leases import Busy, lease
+from meetings.leases import Busy
 from mesh.access.callers import person
 from mesh.jury.roster import roster
 from mesh.network.invitations import CLI_ORIGIN

@@ -7,10 +7,10 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from agents.juror import Juror
 from agents.scoring import score_speeches
-from curation.decisions.plan import memory_lease, plan_of
+from curation.decisions.plan import plan_of
 from curation.kinds.kind import Progress
 from meetings.driver import drive
-from meetings.leases import Busy, lease
+from meetings.leases import Busy
 from mesh.runtime import Runtime
 from mesh.service.seating import take_seat
 from protocols.errors import BadInput, Refusal

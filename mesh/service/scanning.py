@@ -13,10 +13,10 @@ from curation.kinds.case import Case
 from curation.kinds.kind import Progress
 from curation.kinds.statements import STATEMENTS
 from curation.records.report import Quoted
-from curation.stores import MemorySource
-from mesh.jury.selection import Jury, is_local
+from mesh.jury.selection import Jury, is_local, standing_jury
 from mesh.runtime import Runtime
-from mesh.service.convening import CurationRequest, make_plan
+from mesh.service.convening import plan_for, spec_for
+from mesh.service.request import MeetingRequest
 from mesh.views.scan import Cost, DocketItem, Estimate, GlossaryEntry, KindCounts, ScanReport
 
 TREND_SHOWN = 52
@@ -26,16 +26,12 @@ _INSTRUCTION_TOKENS = 400
 _REPLY_TOKENS = 80
 
 
-async def scan(
-    runtime: Runtime,
-    name: str,
-    source: MemorySource,
-    jury: Jury,
-    request: CurationRequest,
-    progress: Progress | None = None,
-) -> ScanReport:
-    plan = await make_plan(runtime.settings, source, tuple(jury), jury, request)
-    survey, history = await runtime.curator.survey(source, progress)
+async def scan(runtime: Runtime, request: MeetingRequest, progress: Progress | None) -> ScanReport:
+    jury = request.jurors or standing_jury(runtime.settings)  # It need not be installed.
+    plan = await plan_for(runtime, request, spec_for(runtime.settings, request), jury)
+    if plan is None or request.memory is None:
+        raise ValueError("A scan needs a memory.")
+    survey, history = await runtime.curator.survey(plan.source, progress)
     # The local panel hears statements alone, but what it would pass over is still counted.
     kinds = choose_kinds(request.kinds)
     found = await asyncio.to_thread(nominations, survey, dict.fromkeys((STATEMENTS.name, *kinds)))
@@ -46,7 +42,7 @@ async def scan(
     on_docket = Counter(case.kind for case in docket.cases)
     meetings = runtime.settings.file.meetings
     return ScanReport(
-        memory=name,
+        memory=request.memory,
         layout=survey.layout,
         health=measure(survey.snapshot, history, found[STATEMENTS.name]),
         kinds={
@@ -77,7 +73,7 @@ def _entry(case: Case) -> DocketItem:
 
 
 def _estimate(cases: Sequence[Case], jury: Jury, rounds: int) -> Estimate:
-    """At list prices. A split adds a speech for each round, and a second ballot."""
+    """Estimate the cost at list prices. A split adds a speech for each round, and a second ballot."""
     asked = [case for case in cases if case.settled is None]
     characters = sum(len(json.dumps(case.shown, ensure_ascii=False)) for case in asked)
     prompt = len(asked) * _INSTRUCTION_TOKENS + characters // _CHARACTERS_A_TOKEN

@@ -4,15 +4,16 @@ from typing import Self
 
 from pydantic import ValidationError, model_validator
 
+from curation.decisions.open_memory import open_memory
+from curation.stores import MemorySource
 from meetings.cron import in_words
 from meetings.schedules import ScheduleRow, Schedules, Timing
 from mesh.jury.roster import roster
 from mesh.runtime import Runtime
 from mesh.service.convening import Draft, draw_up, spec_for
-from curation.decisions.open_memory import open_memory
-from curation.stores import MemorySource
 from mesh.service.request import MeetingRequest
 from mesh.validation import describe
+from mesh.views.schedules import Schedule, ScheduleRun
 from protocols.errors import BadInput
 from protocols.model import Json, Model
 
@@ -77,21 +78,20 @@ async def _check_readable(runtime: Runtime, source: MemorySource) -> None:
         await memory.snapshot()
 
 
-async def schedule_report(schedules: Schedules, row: ScheduleRow) -> Json:
-    """A schedule as the command line and the service show it."""
+async def schedule_report(schedules: Schedules, row: ScheduleRow) -> Schedule:
     scheduled = ScheduledMeeting.of(row)
-    return {
-        "name": row.name,
-        "cron": row.cron,
-        "timezone": row.timezone,
-        "explanation": in_words(row.cron),
-        "title": scheduled.meeting.get("title"),
-        "memory": scheduled.meeting.get("memory"),
-        "jurors": scheduled.meeting.get("invitedParticipants"),
-        "apply": scheduled.meeting.get("apply", False),
-        "budget": scheduled.budget,
-        "createdBy": row.created_by,
-        "paused": row.paused,
-        "nextAt": None if row.paused else row.next_at,
-        "lastRun": next(iter(await schedules.runs(row, 1)), None),
-    }
+    return Schedule(
+        name=row.name,
+        cron=row.cron,
+        timezone=row.timezone,
+        explanation=in_words(row.cron),
+        title=scheduled.meeting.get("title"),
+        memory=scheduled.meeting.get("memory"),
+        jurors=scheduled.meeting.get("invitedParticipants"),
+        apply=scheduled.meeting.get("apply", False),
+        budget=scheduled.budget,
+        created_by=row.created_by,
+        paused=row.paused,
+        next_at=None if row.paused else row.next_at,
+        last_run=next((ScheduleRun(**run) for run in await schedules.runs(row, 1)), None),
+    )

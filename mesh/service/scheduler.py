@@ -12,12 +12,12 @@ from meetings.leases import Busy, held, lease
 from meetings.ledger import Ledger
 from meetings.schedules import RunRow, ScheduleRow, Schedules, claim, next_run
 from mesh.runtime import Runtime
-from mesh.service.scheduled_meeting import ScheduledMeeting, schedule_report
 from mesh.service.convening import convene
+from mesh.service.scheduled_meeting import ScheduledMeeting, schedule_report
 from mesh.service.webhook import failed_run
 from mesh.tasks import KeyedTasks, alongside, repeat
+from mesh.views.schedules import ScheduleList, ScheduleStatus
 from protocols.errors import MeshError, Refusal
-from protocols.model import Json
 
 log = logging.getLogger(__name__)
 
@@ -54,12 +54,18 @@ async def scheduler_running(ledger: Ledger) -> bool:
     return _BEACON in await held(ledger)
 
 
-async def overview(runtime: Runtime) -> Json:
+async def overview(runtime: Runtime) -> ScheduleList:
     schedules = Schedules(runtime.ledger)
-    return {
-        "schedules": [await schedule_report(schedules, row) for row in await schedules.all()],
-        "schedulerRunning": await scheduler_running(runtime.ledger),
-    }
+    return ScheduleList(
+        schedules=[await schedule_report(schedules, row) for row in await schedules.all()],
+        scheduler_running=await scheduler_running(runtime.ledger),
+    )
+
+
+async def status(runtime: Runtime, row: ScheduleRow) -> ScheduleStatus:
+    """A schedule, and whether anything is there to run it."""
+    report = await schedule_report(Schedules(runtime.ledger), row)
+    return ScheduleStatus(**dict(report), scheduler_running=await scheduler_running(runtime.ledger))
 
 
 async def run_if_due(runtime: Runtime, schedule: ScheduleRow) -> None:

@@ -8,9 +8,9 @@ from functools import partial
 from typing import NoReturn
 
 from agents.juror import Juror
-from curation.decisions.plan import meeting_plan
 from agents.juror_loop import sit
 from agents.llm.profile import JurorProfile
+from curation.decisions.plan import meeting_plan
 from meetings.chain import stamp
 from meetings.leases import held, lease
 from mesh.jury.roster import roster

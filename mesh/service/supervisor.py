@@ -12,8 +12,8 @@ from meetings.chain import stamp
 from meetings.driver import meeting_lease, unclosed
 from meetings.leases import Busy, held
 from meetings.tables import DecisionRow, MeetingRow
-from mesh.runtime import Runtime
 from mesh.network.invitations import CLI_ORIGIN
+from mesh.runtime import Runtime
 from mesh.service.hosting import cancel, host
 from mesh.tasks import KeyedTasks, alarm, repeat
 from protocols.errors import MeshError, Unavailable

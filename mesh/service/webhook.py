@@ -16,6 +16,7 @@ from sqlalchemy import Executable, exc, insert, update
 from sqlmodel import Field, SQLModel, col, select
 
 from curation.decisions.decision import fold_decisions
+from curation.decisions.plan import meeting_plan
 from curation.kinds.insights import highlights
 from curation.records.report import report_of
 from meetings.chain import canonical, stamp
@@ -85,7 +86,7 @@ async def sweep(runtime: Runtime, webhook: WebhookSettings) -> None:
 
 
 async def announce(runtime: Runtime, meeting_id: str) -> None:
-    """One try, for a command about to exit. A server, or the next command, tries again."""
+    """Try once to deliver a meeting's summary. A server, or the next command, tries again."""
     if webhook := runtime.settings.file.webhook:
         try:
             await _queue(runtime, meeting_id)
@@ -110,7 +111,7 @@ def _queued(delivery_id: str, summary: Json, now: str) -> Executable:
 
 
 async def _first_enabled(runtime: Runtime) -> str:
-    """Kept as a row that is never sent, so that a new webhook hears nothing of the past."""
+    """When the webhook was first set, kept in a row of its own. Earlier meetings go unsent."""
     query = select(DeliveryRow.created_at).where(DeliveryRow.id == _FIRST_ENABLED)
     if found := await runtime.ledger.find(query):
         return found[0]
@@ -141,7 +142,7 @@ async def _summary(runtime: Runtime, meeting_id: str) -> Json:
         summary["reason"] = f"The memory could not be written. {unwritten[0]}"
     return summary | {
         "event": "meeting.failed" if unwritten or state.outcome != "completed" else "meeting.ended",
-        "schedule": state.charter.plan.get("schedule"),
+        "schedule": meeting_plan(state).schedule,
         "decisions": Counter(decision["status"] for decision in report["decisions"]),
         "insights": highlights(fold_decisions(state, events)),
         "head": {"seq": events[-1].seq, "hash": events[-1].hash},
@@ -174,7 +175,7 @@ async def _attempt(runtime: Runtime, url: str, secret: bytes, row: DeliveryRow) 
 
 
 async def _post(url: str, secret: bytes, row: DeliveryRow) -> str | None:
-    """Why it failed, if it did. An address can hold a token, so it reaches no log."""
+    """Send a delivery, and return why it failed. The URL may hold a token, so is not logged."""
     logging.getLogger("httpx").setLevel(logging.WARNING)
     body = row.body.encode()
     headers = {

@@ -18,11 +18,10 @@ from curation.memory.snapshot import Snapshot, Statement
 from curation.recall.evidence import MemoryEvidence
 from mesh.jury.tool_servers import ToolServer, ToolServerSettings
 from mesh.runtime import open_runtime
-from mesh.service.convening import CurationRequest, make_plan
 from mesh.service.hosting import host
 from mesh.settings import load_settings
 from protocols.errors import BadInput, Unavailable
-from tests.curation_kit import curate, notes_in, write_memory
+from tests.curation_kit import curate, draft, notes_in, write_memory
 from tests.meeting_kit import JURORS, spec
 from tests.provider_kit import FORMATS, Answer, Provider, agreeable, ballot
 
@@ -215,8 +214,7 @@ async def test_a_result_outlives_its_meeting_only_in_a_motion_that_carries(
         protocol={"phases": phases, "recordDecisions": True},
     )
     async with sitting(answer, DESK) as (runtime, jurors, seats):
-        _, source = runtime.settings.source(str(memory))
-        plan = await make_plan(runtime.settings, source, JURORS, {}, CurationRequest())
+        plan = (await draft(runtime, memory)).plan
         meeting_id = await runtime.clerk.convene(meeting, plan={"curation": plan.to_json()})
         await host(runtime, meeting_id, jurors)
         assert ("Porto office" in memory.read_text()) == (verdict == "yes")

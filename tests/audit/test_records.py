@@ -12,7 +12,6 @@ from markdown_it import MarkdownIt
 from curation.decisions.rulings import Judge, rule
 from curation.kinds.case import Case
 from meetings.chain import utcnow
-from mesh.service.convening import CurationRequest, make_plan
 from mesh.service.hosting import cancel, host
 from protocols.errors import BadInput, NotFound
 from protocols.events import FailBallot
@@ -29,7 +28,7 @@ from tests.audit_kit import (
     mesh_json,
     studio,
 )
-from tests.curation_kit import by_words, curate, jury, notes_in, write_memory
+from tests.curation_kit import by_words, curate, draft, jury, notes_in, write_memory
 from tests.meeting_kit import JURORS, play, seat, spec
 from tests.scripted_jurors import ScriptedJuror
 
@@ -318,8 +317,7 @@ async def test_every_kind_of_change_is_traced_drawn_and_exported(runtime, tmp_pa
 
 
 async def test_a_resolution_written_to_a_memory_verifies(runtime, tmp_path):
-    source = runtime.settings.source(str(memory := studio(tmp_path)))[1]
-    plan = await make_plan(runtime.settings, source, JURORS, {}, CurationRequest())
+    plan = (await draft(runtime, memory := studio(tmp_path))).plan
     protocol = shipped("short").model_copy(update={"record_decisions": True})
     meeting_id = await runtime.clerk.convene(
         spec(protocol=protocol), plan={"curation": plan.to_json()}

@@ -1,5 +1,6 @@
 import asyncio
 import logging
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,16 +9,13 @@ from curation.decisions.decision import decisions_of
 from curation.stores.file.store import FileStore
 from meetings.chain import utcnow
 from meetings.driver import unclosed
-from mesh.service import supervisor
+from mesh.service import convening, supervisor
 from mesh.service.background import running
-from dataclasses import replace
-from mesh.service import convening
-from tests.curation_kit import draft
 from mesh.tasks import alongside, repeat
 from protocols.errors import MeshError, Unavailable
 from protocols.spec import Budget
-from tests.curation_kit import by_words, curate, notes_in, write_memory
-from tests.meeting_kit import JURORS, play, seat, spec
+from tests.curation_kit import by_words, curate, draft, notes_in, write_memory
+from tests.meeting_kit import play, seat, spec
 from tests.network.mesh_kit import closed, event_types, eventually, node
 
 TWICE = ["Keeps bees.", "Keeps bees."]
