@@ -1,7 +1,6 @@
 """Settings: services from the environment, and jurors and memories from a TOML file."""
 
 import os
-import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from protocols.errors import BadInput, NotFound
 from protocols.limits import Name, Seconds
 from protocols.model import Model
 from protocols.phases import Protocol, shipped
-from protocols.saved_text import decode_saved
+from protocols.saved_text import read_saved
 from protocols.spec import Budget, Voting
 
 DEFAULT_FILE = Path("mesh.toml")
@@ -164,12 +163,9 @@ def load_settings(config: Path | None = None) -> Settings:
     if path is None and not DEFAULT_FILE.exists():
         return Settings(env, _with_neo4j_uri(SettingsFile()), Path.cwd())
     path = (path or DEFAULT_FILE).expanduser()
+    text = read_saved(path, "the settings")
     try:
-        text = decode_saved(path.read_bytes(), path)
-    except OSError as error:
-        raise BadInput(f"Cannot read the settings {path}: {error.strerror}.") from None
-    try:
-        file = SettingsFile.model_validate(tomllib.loads(re.sub(r"\r+\n?", "\n", text)))
+        file = SettingsFile.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, BadInput) as error:
         raise BadInput(f"{path}: {error}") from None
     except ValidationError as error:
@@ -191,6 +187,6 @@ def _with_neo4j_uri(file: SettingsFile) -> SettingsFile:
 
 
 def _anchored(source: MemorySource, folder: Path) -> MemorySource:
-    if source.is_neo4j:
+    if not source.is_path:
         return source
     return source.model_copy(update={"source": str(folder / Path(source.source).expanduser())})

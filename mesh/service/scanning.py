@@ -73,7 +73,7 @@ def _entry(case: Case) -> DocketItem:
 
 
 def _estimate(cases: Sequence[Case], jury: Jury, rounds: int) -> Estimate:
-    """Estimate the cost at list prices. A split adds a speech for each round, and a second ballot."""
+    """Price a docket at list prices. A split adds a speech a round, and a second ballot."""
     asked = [case for case in cases if case.settled is None]
     characters = sum(len(json.dumps(case.shown, ensure_ascii=False)) for case in asked)
     prompt = len(asked) * _INSTRUCTION_TOKENS + characters // _CHARACTERS_A_TOKEN
