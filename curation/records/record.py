@@ -1,7 +1,7 @@
 """A meeting's consensus record: its chain of events, arranged to be read.
 
-An export's summary is checked by working it out again. So no field may change its meaning, none
-holds wording of this module's own, and a new one is also named in `checking.ADDED_LATER`.
+An export's summary is checked by working it out again. So fields may be added, but none may
+change its meaning or hold wording of this module's own.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from curation.decisions.decision import DecisionMade, Ruled, WriteEnded, WriteIntended
+from curation.decisions.health import HealthMeasured
 from curation.records.report import report_of
 from meetings.chain import Event
 from meetings.clerk import Clerk
@@ -40,8 +41,19 @@ def summary_of(chain: Json) -> Json:
 
 def record_of(state: MeetingState, events: Sequence[Event]) -> Json:
     calls = _calls(events)
-    return report_of(state, events).to_json() | {
-        # As recorded, not as parsed: a later version's defaults were never this meeting's.
+    report = report_of(state, events).to_json()
+    # As recorded, not as parsed: a later release's defaults were never this meeting's.
+    changes = {
+        event.data["motionId"]: event.data.get("change")
+        for event in events
+        if event.type in (DecisionMade.type, Ruled.type)
+    }
+    for decision in report["decisions"]:
+        decision["change"] = changes[decision["motionId"]]
+    for event in events:
+        if event.type == HealthMeasured.type:
+            report["health"][event.data["moment"]] = event.data["health"]
+    return report | {
         "spec": events[0].data["spec"],
         "convener": state.charter.convener,
         "motions": _motions(state, events),

@@ -1,126 +1,94 @@
-"""Checking that each decision follows from its tally, and each write from a decision or ruling.
+"""Checks that each decision follows from its vote, and each write from its decision."""
 
-Guards are not run again. They may improve between versions, and they only ever hold a change back.
-"""
-
-from pydantic import ValidationError
+from dataclasses import dataclass
 
 from curation.decisions.decision import DecisionMade, DecisionNote, Ruled, WriteEnded, WriteIntended
-from curation.kinds import case_of
-from curation.kinds.case import Case
-from curation.memory.changes import Add, Change
+from curation.decisions.plan import plan_of
+from curation.memory.changes import Change
+from curation.records import rules_1
 from curation.records.record import DECISION_EVENTS
+from curation.stores.checking import Mismatch
+from curation.stores.store import Edit, backend_of
 from meetings.chain import Event
-from protocols.state import MeetingState, Standing
+from protocols.errors import MeshError
+from protocols.state import MeetingState
 
-_UNWRITTEN = ("carried", "kept", "flagged", "hung", "vetoed", "stale")
+CHECKS = {1: rules_1.check}
+"""What may follow from a vote, by the first version of the rules that it holds for."""
+
+_ENDINGS = {"apply": ("applied", "stale"), "undo": ("undone", "applied"), None: ("stale", "vetoed")}
+"""How a write can end. A carried change can also be given up before one is begun."""
+
+
+@dataclass
+class _Decided:
+    status: str
+    change: Change | None
+    edit: Edit | None = None
+    pending: str | None = None
 
 
 class DecisionChecker:
     """Follows one chain, and knows at each event which changes may be written."""
 
     def __init__(self) -> None:
-        self._decided: set[str] = set()
-        self._mandated: set[str] = set()
-        self._written: set[str] = set()
-        self._pending: dict[str, str] = {}
+        self._decided: dict[str, _Decided] = {}
 
     def examine(self, state: MeetingState, event: Event) -> str | None:
         if event.type not in DECISION_EVENTS:
             return None
         note = event.body
         assert isinstance(note, DecisionNote)
-        standing = state.motions.get(note.motion_id)
+        motion_id = note.motion_id
+        standing, decided = state.motions.get(motion_id), self._decided.get(motion_id)
         if not state.outcome:
             return f"this {event.type} comes before the meeting's end"
-        if standing is None or standing.tally is None:
-            return f"this {event.type} is about {note.motion_id}, which the jury never decided"
-        if isinstance(note, WriteIntended):
-            return self._intended(note)
-        if isinstance(note, WriteEnded):
-            return self._ended(note)
+        if not (standing and standing.tally and (decided or isinstance(note, DecisionMade))):
+            return f"this {event.type} is about {motion_id}, which the jury never decided"
         try:
-            case = case_of(state, standing.motion)
-        except ValidationError:
-            return f"the exhibit of {note.motion_id} cannot be read"
-        if isinstance(note, DecisionMade):
-            problem = self._made(note, standing, case)
-        else:
-            problem = self._ruled(note, event.actor, case)
-        self._decided.add(note.motion_id)
-        self._mandated.discard(note.motion_id)
-        if note.status == "carried" and note.change and not case.advisory:
-            self._mandated.add(note.motion_id)
-        return problem
+            if isinstance(note, WriteIntended | WriteEnded):
+                assert decided
+                if isinstance(note, WriteEnded):
+                    return _end(decided, note)
+                return _begin(state, decided, note)
+            if decided and isinstance(note, DecisionMade):
+                return f"{motion_id} was already decided"
+            if isinstance(note, Ruled) and not event.actor:
+                return f"the ruling on {motion_id} is under nobody's name"
+            if decided and (decided.status == "applied" or decided.pending):
+                return f"{motion_id} was not open to a ruling"
+            self._decided[motion_id] = _Decided(note.status, note.change)
+            check = CHECKS[max(version for version in CHECKS if version <= state.rules)]
+            return check(state, standing, note, event.time)
+        except Mismatch as mismatch:
+            return f"this write is not the change that {motion_id} decided: {mismatch}"
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, MeshError):
+            # A signed exhibit or image may hold any JSON at all.
+            return f"this {event.type} of {motion_id}, or the motion's exhibit, is malformed"
 
-    def _made(self, made: DecisionMade, standing: Standing, case: Case) -> str | None:
-        tally, motion_id = standing.tally, made.motion_id
-        assert tally
-        if motion_id in self._decided:
-            return f"{motion_id} was already decided"
-        if made.status not in _UNWRITTEN:
-            return f"{motion_id} is called {made.status} with no write"
-        if tally.verdict is None:
-            flagged = made.verdict in case.flags and made.verdict in tally.counts
-            if made.change or made.status == "carried" or (made.verdict and not flagged):
-                return f"{motion_id} is called {made.verdict}, but its tally is {tally.result}"
-            return None
-        if made.verdict != tally.verdict:
-            return f"{motion_id} is called {made.verdict}, but its tally gives {tally.verdict}"
-        backing = {tally.verdict} | {
-            ballot.verdict
-            for ballot in standing.ballots_in(standing.rounds)
-            if ballot.verdict and ballot.juror not in tally.dissent
-        }
-        if made.change and not all(_accepts(case, each, made.change) for each in backing):
-            return f"the change in {motion_id} is not the one that its jurors voted for"
-        if made.change and tally.verdict in case.removals and tally.removes is None:
-            return f"{motion_id} removes something, but was not counted as a removal"
-        return None
 
-    def _ruled(self, ruling: Ruled, person: str | None, case: Case) -> str | None:
-        motion_id = ruling.motion_id
-        if not person:
-            return f"the ruling on {motion_id} is under nobody's name"
-        if motion_id not in self._decided or motion_id in self._written | self._pending.keys():
-            return f"{motion_id} was not open to a ruling"
-        if ruling.verdict not in case.options or ruling.status not in _UNWRITTEN:
-            return f"the ruling on {motion_id} is none that the motion offers"
-        if ruling.change and not _accepts(case, ruling.verdict, ruling.change):
-            return f"the change in the ruling on {motion_id} is not what {ruling.verdict} means"
-        return None
-
-    def _intended(self, intent: WriteIntended) -> str | None:
-        motion_id = intent.motion_id
-        self._pending[motion_id] = intent.action
-        if intent.action == "apply" and motion_id not in self._mandated:
-            return f"this write of {motion_id} has no carried motion or ruling behind it"
-        if intent.action == "undo" and motion_id not in self._written:
+def _begin(state: MeetingState, decided: _Decided, intent: WriteIntended) -> str | None:
+    motion_id, plan = intent.motion_id, plan_of(state)
+    if decided.pending:
+        return f"an earlier write of {motion_id} has not ended"
+    decided.pending = intent.action
+    if intent.action == "undo":
+        if decided.status != "applied":
             return f"this undoes {motion_id}, which was not written"
-        return None
-
-    def _ended(self, ended: WriteEnded) -> str | None:
-        motion_id, status = ended.motion_id, ended.status
-        action = self._pending.pop(motion_id, None)
-        if motion_id not in self._decided or (status == "undone" and action != "undo"):
-            return f"{motion_id} is called {status} with no such write"
-        if status == "applied" and not (action or motion_id in self._written):
-            return f"{motion_id} is called applied with no write"
-        if status == "carried" and motion_id not in self._mandated:
-            return f"{motion_id} is called carried with no carried motion or ruling behind it"
-        if status == "applied":
-            self._written.add(motion_id)
-        else:
-            self._written.discard(motion_id)
-        if status in ("undone", "vetoed"):
-            self._mandated.discard(motion_id)
-        return None
+        same = intent.edit in (None, decided.edit)
+        return None if same else f"this undoes something else than what {motion_id} wrote"
+    if not (decided.status == "carried" and decided.change and plan):
+        return f"this write of {motion_id} has no carried motion or ruling behind it"
+    if intent.edit is None:
+        return f"this write of {motion_id} does not say what it writes"
+    decided.edit = intent.edit
+    backend_of(plan.source).check_edit(plan.source, decided.change, intent.edit)
+    return None
 
 
-def _accepts(case: Case, verdict: str, change: Change) -> bool:
-    offered = [case.changes[key] for key in case.choices(verdict)]
-    if isinstance(change, Add) and any(isinstance(each, Add) for each in offered):
-        # Its date and the words that frame it are in no exhibit, and may differ between versions.
-        text = change.statement.text
-        return case.question in text or text in case.question
-    return change in offered
+def _end(decided: _Decided, ended: WriteEnded) -> str | None:
+    due = decided.pending or decided.status == "carried"
+    if ended.status not in (_ENDINGS[decided.pending] if due else (decided.status,)):
+        return f"{ended.motion_id} is called {ended.status} with no write that ends so"
+    decided.status, decided.pending = ended.status, None
+    return None

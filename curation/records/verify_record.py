@@ -1,4 +1,4 @@
-"""Verifying a whole record: the chain, the recount, each write's mandate, and the summary."""
+"""Verifies a whole record: its chain, the recount, its decisions and writes, and its summary."""
 
 import asyncio
 import math
@@ -16,8 +16,35 @@ from meetings.tables import DecisionRow, table
 from meetings.verify import Finding, verify
 from protocols.model import Json
 
-ADDED_LATER: frozenset[str] = frozenset()
-"""Fields that an older export may lack. Name each new one here, as in `summary.seats.newField`."""
+_RELEASED = {
+    "": """meetingId title memory outcome reason createdAt endedAt seats families oneFamily
+        modelCalls tokens costUsd backlog remembered health decisions agreements dissent unresolved
+        spec convener motions speeches evidence notes vetoes rulings writes calls costs""",
+    "seats": "name model family canArgue",
+    "health": "before after",
+    "decisions": """id meetingId motionId kind question options verdict status note statements
+        entities terms ballots dissent change before after precedent ruledBy updatedAt""",
+    "decisions.statements": "subject text time",
+    "decisions.ballots": "juror round verdict reason failure",
+    "agreements": "motionId topic question verdict counts",
+    "dissent": "motionId topic question juror verdict reason",
+    "unresolved": "motionId topic question cause counts",
+    "motions": "motionId kind topic question options proposer exhibit settled ballots tallies",
+    "motions.settled": "verdict removes basis precedent ruledBy",
+    "motions.ballots": "juror round verdict reason failure",
+    "speeches": "seq at juror content topic motionId replyTo",
+    "evidence": "seq type actor data",
+    "notes": "seq type actor data",
+    "vetoes": "seq at actor decisionId reason",
+    "rulings": "seq at actor decisionId verdict note",
+    "writes": "seq at actor decisionId action before after result",
+    "costs": "juror calls tokens costUsd",
+}
+"""The fields of the first release's summary, which every export has. A new field needs no entry.
+
+Any other field of these objects is newer, so an export may lack it. What lies below a released
+field and has no line here is copied from the events, so none of it may be missing.
+"""
 
 _CHAIN_FIELDS = ("format", "meetingId", "head", "events")
 _UNKNOWN = "is not in the signed chain; if a newer Jury Mesh exported it, upgrade this one"
@@ -25,7 +52,7 @@ _DECISIONS = table(DecisionRow)
 
 
 def check_export(export: Json, public_key: str) -> Finding:
-    """Needs nothing but the document and the key."""
+    """Verify an exported record. It needs nothing but the document and the key."""
     finding = verify(export, public_key, DecisionChecker().examine)
     readable = {key: value for key, value in export.items() if key not in _CHAIN_FIELDS}
     if not (finding.valid and readable):
@@ -35,7 +62,7 @@ def check_export(export: Json, public_key: str) -> Finding:
 
 
 async def check_meeting(ledger: Ledger, meeting_id: str, public_key: Callable[[], str]) -> Finding:
-    """The record in the ledger, and that its list of decisions says the same as its chain.
+    """Verify a record in the ledger, and that the list of decisions agrees with its chain.
 
     The key is asked for only if there is something signed, since until then there may be none.
     """
@@ -86,7 +113,7 @@ def _faulted(finding: Finding, problem: str) -> Finding:
 
 
 def _differences(stated: object, derived: object, place: str) -> Iterator[str]:
-    """Everything stated must follow from the chain, and nothing may be left out."""
+    """Find what is stated but does not follow from the chain, and what is left out."""
     if isinstance(stated, dict) and isinstance(derived, dict):
         for key, value in stated.items():
             inner = f"{place}.{key}".lstrip(".")
@@ -95,7 +122,7 @@ def _differences(stated: object, derived: object, place: str) -> Iterator[str]:
             else:
                 yield f"{inner} {_UNKNOWN}"
         for key in sorted(derived.keys() - stated.keys()):
-            if re.sub(r"\[\d+]", "", f"{place}.{key}") not in ADDED_LATER:
+            if _is_required(re.sub(r"\[\d+]", "", f"{place}.{key}").split(".")[1:]):
                 yield f"{place}.{key} is left out"
     elif isinstance(stated, list) and isinstance(derived, list | tuple):
         if len(stated) != len(derived):
@@ -104,6 +131,13 @@ def _differences(stated: object, derived: object, place: str) -> Iterator[str]:
             yield from _differences(*pair, f"{place}[{index}]")
     elif not _same(stated, derived):
         yield f"{place} says {stated!r:.80} where the chain gives {derived!r:.80}"
+
+
+def _is_required(path: list[str]) -> bool:
+    listed = (_RELEASED.get(".".join(path[:depth])) for depth in range(len(path)))
+    return all(
+        names is None or key in names.split() for key, names in zip(path, listed, strict=True)
+    )
 
 
 def _same(stated: object, derived: object) -> bool:

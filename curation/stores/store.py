@@ -100,6 +100,9 @@ class Backend(Protocol):
     def fill(self, target: MemorySource, contents: Contents) -> None:
         """Write a copy into a new or empty memory, whole or not at all."""
 
+    def check_edit(self, source: MemorySource, change: Change, edit: Edit) -> None:
+        """Raise `checking.Mismatch` unless the edit makes exactly this change. Opens nothing."""
+
 
 def backend_of(source: MemorySource) -> Backend:
     return cast(Backend, import_module(store_type(source.source).backend))

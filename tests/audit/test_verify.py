@@ -238,15 +238,7 @@ def test_nothing_readable_escapes_the_check(record, notary, edit, place):
     assert place in finding.problem
 
 
-def test_an_export_may_lack_only_the_fields_that_were_added_later(record, notary, monkeypatch):
-    del record["summary"]["decisions"][0]["dissent"]
-    assert "decisions[0].dissent is left out" in check_export(record, notary.public_key).problem
-    monkeypatch.setattr("curation.records.verify_record.ADDED_LATER", {"summary.decisions.dissent"})
-    assert check_export(record, notary.public_key).valid
-
-
 def test_an_export_of_the_first_format_verifies_for_ever():
-    """If a field is "left out", it is new: name it in `verify_record.ADDED_LATER`."""
     first_format = read_export(Path(__file__).with_name("format_1.json"))
     assert check_export(first_format, first_format["head"]["publicKey"]).problem is None
 

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import count
 
 from curation.stores import MemorySource, open_store
-from curation.stores.store import Edit, Stamp
+from curation.stores.store import Edit, Stamp, backend_of
 
 FACTS = {
     "Kiln": ["Fires on Mondays", "Is fired every Monday", "Reaches 1200 °C"],
@@ -35,8 +35,10 @@ class Memory:
         return self.open().store
 
     def plan(self, change):
-        """As the ledger gives an edit back: through JSON."""
-        return new_stamp(), Edit.model_validate_json(self.store.plan(change).model_dump_json())
+        """As the ledger gives an edit back: through JSON. Every edit must pass its check."""
+        edit = Edit.model_validate_json(self.store.plan(change).model_dump_json())
+        backend_of(self.source).check_edit(self.source, change, edit)
+        return new_stamp(), edit
 
     def apply(self, change):
         decision = self.plan(change)

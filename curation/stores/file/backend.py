@@ -1,9 +1,10 @@
-"""What the registry asks of memory files: opening one, and copying one in or out."""
+"""What the registry asks of memory files: opening one, copying one, and checking an edit."""
 
 import os
 from collections import Counter
 from pathlib import Path
 
+from curation.stores.file.check import check_edit as check_edit
 from curation.stores.file.disk import create
 from curation.stores.file.document import observation_text
 from curation.stores.file.spans import dump

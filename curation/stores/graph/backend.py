@@ -1,10 +1,11 @@
-"""What the registry asks of Neo4j: opening a memory, and copying one in or out."""
+"""What the registry asks of Neo4j: opening a memory, copying one, and checking an edit."""
 
 from collections import defaultdict
 from contextlib import closing
 
 from neo4j import ManagedTransaction
 
+from curation.stores.graph.checks import check_edit as check_edit
 from curation.stores.graph.connection import Connection
 from curation.stores.graph.layout import DECISION, exists, identifier
 from curation.stores.graph.named_entities import NamedEntities

@@ -1,0 +1,243 @@
+"""Checks that the steps of a recorded file edit make its change, and nothing else."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from curation.memory.changes import (
+    Add,
+    Change,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Repoint,
+    Retire,
+)
+from curation.memory.snapshot import Statement
+from curation.stores.checking import Checklist, Mismatch, check_lines, require
+from curation.stores.file.document import Record, observation_key, observation_text
+from curation.stores.file.spans import readable, value_at
+from curation.stores.file.steps import Step
+from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow, digest
+from curation.stores.source import MemorySource
+from curation.stores.store import Edit
+
+_GAP = re.compile(r"[ \t\r\n\ufeff]*,?[ \t\r\n\ufeff]*")
+_ABOUT = {"entity": (" (", ")"), "relation": (" -[", "]-> ")}
+
+
+class Item(NamedTuple):
+    """An entity (name, type), a relation (from, type, to) or an observation (subject, text)."""
+
+    kind: str
+    words: tuple[str, ...]
+    nth: int = 0
+    """Of an observation: which of the records with its subject's name holds it."""
+    key: str = ""
+    """Of an observation: the digest of its whole value."""
+
+    def line(self) -> str:
+        if self.kind == "relation":
+            return arrow(*self.words)
+        return ("{} ({})" if self.kind == "entity" else "{}: {}").format(*self.words)
+
+
+class Effect(NamedTuple):
+    """What a step does. With `was` equal to `now`, it only needs the item to be there."""
+
+    was: Item | None
+    now: Item | None
+
+
+def check_edit(source: MemorySource, change: Change, edit: Edit) -> None:
+    require(edit.image.keys() == {"steps"}, "it is no edit of a memory file")
+    steps = [Step.unpack(packed) for packed in edit.image["steps"]]
+    effects = list(_effects(steps))
+    changed = [each for each in effects if each.was != each.now]
+    require(changed, "it changes nothing")
+    check = _Check(steps, effects)
+    getattr(check, change.op)(change)
+    check.effects.close()
+    before = [*check.kept, *(each.was for each in changed)]
+    after = [*check.kept, *(each.now for each in changed)]
+    check_lines(edit, *([item.line() for item in side if item] for side in (before, after)))
+
+
+class _Check:
+    """Has one public method for each `op` of a change, as the planner has."""
+
+    def __init__(self, steps: list[Step], effects: list[Effect]) -> None:
+        self.effects = Checklist(effects)
+        self.kept: list[Item] = []
+        self._steps = steps
+        items = (item for effect in effects for item in effect if item)
+        self._observations = {f"{digest(repr((i.words[0], i.nth)))}.{i.key}": i for i in items}
+
+    def retire(self, change: Retire) -> None:
+        for statement in dict.fromkeys(change.retired):
+            self.effects.must(Effect(self._observation(statement), None))
+        if change.survivor:
+            self.kept.append(survivor := self._observation(change.survivor))
+            self.effects.must(Effect(survivor, survivor))
+            require(self._steps[-1].action == "need", "it does not check its survivor last")
+
+    def merge_entities(self, change: MergeEntities) -> None:
+        old, new = change.retired.id, change.survivor.id
+        require(self._need_entities(new), f"it does not check that {new!r} is there")
+        dropped = False
+        for effect in self.effects.left():
+            item = effect.was
+            if item and not effect.now and item.kind != "relation" and item.words[0] == old:
+                self.effects.must(effect)
+                dropped |= item.kind == "entity"
+                if item.kind == "observation":
+                    self.effects.must(
+                        Effect(None, item._replace(words=(new, item.words[1]), nth=0))
+                    )
+        require(dropped, f"it does not drop the entity {old!r}")
+        self._reword(
+            "relation", lambda a, t, b: (new if a == old else a, t, new if b == old else b)
+        )
+
+    def rename_term(self, change: RenameTerm) -> None:
+        def renamed(first: str, type_: str, *rest: str) -> tuple[str, ...]:
+            return first, change.new if type_ == change.old else type_, *rest
+
+        self._reword(change.category.removesuffix("_type"), renamed)
+
+    def link(self, change: Link) -> None:
+        self._relate(change.source.id, RELATES_TO, change.target.id)
+
+    def gather(self, change: Gather) -> None:
+        self.effects.may(Effect(None, Item("entity", (change.topic, TOPIC))))
+        for member in change.members:
+            self._relate(member.id, RELATES_TO, change.topic)
+
+    def repoint(self, change: Repoint) -> None:
+        old, new = ((each.source, each.type, each.target) for each in (change.old, change.new))
+        self._need_entities(change.new.source, change.new.target)
+        self._reword("relation", lambda *words: new if words == old else words)
+
+    def add(self, change: Add) -> None:
+        statement = change.statement
+        for source in map(self._observation, change.sources):
+            self.effects.must(Effect(source, source))
+        self.effects.may(Effect(None, Item("entity", (statement.subject, change.type))))
+        time = {"timestamp": statement.time.isoformat()} if statement.time else {}
+        forms = (
+            Item("observation", (statement.subject, statement.text), 0, observation_key(value))
+            for value in (statement.text, {"text": statement.text} | time)
+        )
+        added = any(self.effects.may(Effect(None, form)) for form in forms)
+        require(added, f"it does not add {statement.text!r}")
+        for subject in {source.subject for source in change.sources}:
+            self._relate(statement.subject, SYNTHESIZES, subject)
+
+    def _observation(self, statement: Statement) -> Item:
+        item = self._observations.get(statement.id.rpartition(".")[0])
+        if item is None or item.words != (statement.subject, statement.text):
+            raise Mismatch(f"none of its steps is about {statement.text!r}")
+        return item
+
+    def _need_entities(self, *names: str) -> bool:
+        needs = [
+            Effect(was, now)
+            for was, now in self.effects.left()
+            if was and was == now and was.kind == "entity" and was.words[0] in names
+        ]
+        return bool([*map(self.effects.may, needs)])
+
+    def _relate(self, source: str, type_: str, target: str) -> None:
+        if self.effects.may(Effect(None, Item("relation", (source, type_, target)))):
+            self._need_entities(source, target)
+
+    def _reword(self, kind: str, reworded: Callable[..., tuple[str, ...]]) -> None:
+        """Allow any record of this kind to change as `reworded` changes its words."""
+        for was, now in self.effects.left():
+            if was and was != now and was.kind == kind:
+                self.effects.may(Effect(was, Item(kind, reworded(*was.words))))
+
+
+def _effects(steps: list[Step]) -> Iterator[Effect]:
+    """A relation that is cut because the next step finds its twin counts as changed into it."""
+    rest = steps[::-1]
+    while rest:
+        step = rest.pop()
+        item = _item(step)
+        require(_GAP.fullmatch(step.gap or ""), f"it puts text beside {step.about!r}")
+        least = {"put": 0, "cut": 1, "swap": 1, "need": 1}[step.action]
+        require(step.count >= least, f"it skips the check for {step.about!r}")
+        if step.action == "swap":
+            yield Effect(item, _swapped(item, step))
+        elif step.action == "cut":
+            twin = item.kind == "relation" and rest and rest[-1].action == "need"
+            yield Effect(item, _item(rest.pop()) if twin else None)
+        else:
+            yield Effect(item if step.action == "need" else None, item)
+
+
+def _item(step: Step) -> Item:
+    """The item that a step is about. Its key, its text and its description must all agree."""
+    whole = step.action in ("cut", "put")
+    value = _json(step.raw) if whole else None
+    if step.place:
+        name, nth = step.place
+        text = observation_text(value) if whole else step.about.removeprefix(f"{name}: ")
+        words = name, readable(step.raw) if text is None else text
+        item = Item("observation", words, nth, step.key)
+        agrees = not whole or observation_key(value) == step.key
+    else:
+        readings = (Item(step.kind, words) for words in _readings(step))
+        item = next((each for each in readings if _key(each) == step.key), Item("", ("", "")))
+        agrees = not whole or _is_record(value, step)
+    described = (item.kind, item.line()) == (step.kind, step.about)
+    require(agrees and described, f"its step on {step.about!r} is about something else")
+    return item
+
+
+def _readings(step: Step) -> Iterator[tuple[str, ...]]:
+    """Every way to split a description into words, since a name may hold the marks between them."""
+    opening, closing = _ABOUT[step.kind]
+    for first, rest in _splits(step.about, opening):
+        for type_, last in _splits(rest, closing):
+            yield (first, type_, last) if step.kind == "relation" else (first, type_)
+
+
+def _splits(text: str, mark: str) -> Iterator[tuple[str, str]]:
+    for found in re.finditer(re.escape(mark), text):
+        yield text[: found.start()], text[found.end() :]
+
+
+def _key(item: Item) -> str:
+    first, type_, *rest = item.words
+    return digest("\0".join((item.kind, type_, first, *rest)))
+
+
+def _is_record(value: Any, step: Step) -> bool:
+    """An entity comes and goes without observations, and a new record has only its own fields."""
+    record = Record(step.raw, value, step.kind)
+    own = {"name", "observations"} if step.kind == "entity" else {"from", "to"}
+    others = {name: value[name] for name in value.keys() - own - {record.type_field}}
+    bare = all(name in ("type", "_type") and mark == step.kind for name, mark in others.items())
+    filled = step.kind == "entity" and value.get("observations")
+    return record.key == step.key and not filled and (bare or step.action == "cut")
+
+
+def _swapped(item: Item, step: Step) -> Item:
+    fields = {"from": 0, "entityType": 1, "relationType": 1, "relation": 1, "to": 2}
+    words = list(item.words)
+    restores = step.old.keys() == step.new.keys()
+    for field, spelling in step.new.items():
+        restores &= readable(_json(step.old[field])) == words[fields[field]]
+        words[fields[field]] = readable(_json(spelling))
+    now = item._replace(words=tuple(words))
+    require(restores and _key(now) == step.new_key, f"its undo would not restore {step.about!r}")
+    return now
+
+
+def _json(raw: str) -> Any:
+    """A step's text goes into the file as it is, so it must be one JSON value and no more."""
+    span = value_at(raw, 0)
+    require(span.end == len(raw), f"it puts text beside {raw[: span.end]!r:.200}")
+    return span.value
