@@ -12,7 +12,7 @@ from pathlib import Path
 from mcp import Client
 
 from mesh.access.callers import Caller
-from mesh.access.identity import Credentials, Doorkeeper
+from mesh.access.identity import Authenticator, Credentials
 from mesh.operations.performing import perform
 from mesh.operations.registry import OPERATIONS, Request
 from mesh.operations.tools import tools
@@ -24,7 +24,7 @@ ADDED_AGENTS = ADDED_TOOLS = 200
 
 
 async def listing_size(runtime, discovery):
-    door = Doorkeeper(runtime.ledger)
+    door = Authenticator(runtime.ledger)
     async with Client(build_server(runtime, door, lambda _: Credentials(), discovery)) as client:
         listed = (await client.list_tools()).tools
     document = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed]

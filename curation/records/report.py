@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from curation.curator import Surveyed
 from curation.decisions.decision import Decision, Status, fold_decisions
+from curation.decisions.docket import Surveyed
 from curation.decisions.health import Health, HealthMeasured
 from curation.memory.changes import Change
 from meetings.chain import Event, stamp

@@ -23,13 +23,13 @@ class Credentials:
     connection: str | None = None
     """The id of an MCP connection."""
     owns_ledger: bool = False
-    """It started this process, so it could read and write the ledger without asking."""
+    """The caller started this process, so it has the ledger anyway and needs no token."""
 
     def __repr__(self) -> str:
         return "Credentials(...)"
 
 
-class Doorkeeper:
+class Authenticator:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._tokens: dict[str, TokenRow] = {}
@@ -37,19 +37,19 @@ class Doorkeeper:
         self._reading = asyncio.Lock()
 
     @property
-    def seen_guarded(self) -> bool:
-        """`guarded` as it was when the tokens were last read."""
+    def had_tokens(self) -> bool:
+        """`has_tokens` as it was when the tokens were last read."""
         return bool(self._tokens)
 
-    async def guarded(self) -> bool:
-        """Whether a token was ever made. Revoking them all does not open the door again."""
+    async def has_tokens(self) -> bool:
+        """Whether a token was ever made. Revoked ones count, so access never becomes open again."""
         return bool(await self._current())
 
     async def identify(self, credentials: Credentials) -> Caller:
         """The caller, or a Refusal. The transport has checked that a tokenless one is local."""
         connection = credentials.connection and digest(credentials.connection)
         proven = [
-            await self._holder(secret, credentials)
+            await self._owner_of(secret, credentials)
             for secret in (credentials.bearer, credentials.session)
             if secret
         ]
@@ -66,7 +66,7 @@ class Doorkeeper:
                 return Caller("admin", subscribed[0].name, connection=connection)
         return Caller("admin", connection=connection)
 
-    async def _holder(self, secret: str, credentials: Credentials) -> Caller:
+    async def _owner_of(self, secret: str, credentials: Credentials) -> Caller:
         tokens = await self._current()
         token = tokens.get(digest(secret))
         if token is None and secret.startswith(sessions.PREFIX):
@@ -85,7 +85,7 @@ class Doorkeeper:
         return Caller(cast(Role, token.role), token.name, token.id)
 
     async def _admit_tokenless(self, credentials: Credentials) -> None:
-        if not credentials.owns_ledger and await self.guarded():
+        if not credentials.owns_ledger and await self.has_tokens():
             raise Refusal(
                 "authentication",
                 "Send a token as `Authorization: Bearer TOKEN`. `mesh token create` makes one",

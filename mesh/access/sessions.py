@@ -31,7 +31,7 @@ SESSIONS = table(SessionRow)
 
 
 async def known_names(ledger: Ledger) -> set[str]:
-    """Those who hold a token or once subscribed."""
+    """The names that hold a token or once subscribed."""
     return await token_holders(ledger) | set(await ledger.find(select(SessionRow.name)))
 
 
@@ -47,7 +47,7 @@ async def subscribed_on(ledger: Ledger, connection: str) -> list[SessionRow]:
 async def open_session(
     ledger: Ledger, name: str, caller: Caller, replacing: SessionRow | None
 ) -> str:
-    """The new session's secret. Of two callers who claim a name at once, one is refused."""
+    """Open a session and return its secret. Of two who claim a name at once, one is refused."""
     secret = PREFIX + secrets.token_urlsafe(24)
     row = SessionRow(
         likeness=likeness(name),

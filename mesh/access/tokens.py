@@ -54,7 +54,7 @@ async def token_holders(ledger: Ledger) -> set[str]:
 
 
 async def create_token(ledger: Ledger, name: str, role: Role) -> tuple[TokenRow, str]:
-    """The token's row, and its secret, which cannot be had again."""
+    """Make a token. Returns its row and its secret, which is not stored."""
     secret = PREFIX + secrets.token_urlsafe(32)
     row = await _store(ledger, secrets.token_hex(4), name, role, secret)
     await asyncio.sleep(CACHE_SECONDS)

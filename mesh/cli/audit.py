@@ -101,7 +101,7 @@ def show(
 
     async def work(runtime: "Runtime") -> "Json":
         if motion:
-            return await decision_detail(runtime.curator, name)
+            return (await decision_detail(runtime.curator, name)).to_json()
         return await meeting_record(runtime.clerk, await runtime.ledger.resolve(meeting))
 
     found = run(work, config, as_json)

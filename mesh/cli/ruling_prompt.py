@@ -48,7 +48,7 @@ class RulingPrompt:
         await self._close(len(waiting))
 
     def _present(self, decision: Decision, place: str) -> None:
-        entry, console = docket_entry(decision), self._console
+        entry, console = docket_entry(decision).to_json(), self._console
         console.print()
         console.rule(Text(f"{place}: {decision.status}"), align="left")
         console.print(one_line(decision.memory), style="dim", soft_wrap=True)

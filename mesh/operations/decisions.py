@@ -4,15 +4,16 @@ from pydantic import Field
 
 from curation.decisions.decision import Status, decisions_of
 from curation.decisions.rulings import Judge, review_queue, rule
-from curation.records.report import decision_report
+from curation.records.report import Changed, decision_report
 from meetings.catalogue import Words
 from mesh.operations.paging import Paged
 from mesh.operations.records import OfMeeting
 from mesh.operations.registry import Request, operation
 from mesh.views.decision_detail import decision_detail, docket_entry
+from mesh.views.results.decisions import DecisionDetail, DecisionPage, ReviewPage
 from protocols.errors import Refusal
 from protocols.limits import Name, OptionalText, Title
-from protocols.model import Json, Model
+from protocols.model import Model
 
 _NAMELESS = "local admin"
 
@@ -44,48 +45,48 @@ class Ruling(OfDecision):
 
 
 @operation(role="viewer", tool="mesh_list_decisions", route="GET /meetings/{meetingId}/decisions")
-async def list_decisions(request: Request, arguments: Decisions) -> Json:
+async def list_decisions(request: Request, arguments: Decisions) -> DecisionPage:
     """List what a meeting decided about its memory. There is nothing until it has ended."""
     clerk = request.runtime.clerk
     decisions = await decisions_of(clerk, await clerk.ledger.resolve(arguments.meeting_id))
     found = [each for each in decisions if arguments.status in (None, each.status)]
-    reports = [decision_report(each).to_json() for each in arguments.page(found)]
-    return {"decisions": reports, **arguments.place(len(found))}
+    reports = [decision_report(each) for each in arguments.page(found)]
+    return DecisionPage(decisions=reports, **arguments.place(len(found)))
 
 
 @operation(role="viewer", tool="mesh_get_decision", route="GET /decisions/{decisionId}")
-async def get_decision(request: Request, arguments: OfDecision) -> Json:
+async def get_decision(request: Request, arguments: OfDecision) -> DecisionDetail:
     """Read one decision with every ballot, any veto, its history, and what `can` be done next."""
     return await decision_detail(request.runtime.curator, arguments.decision_id)
 
 
 @operation(role="admin", tool="mesh_apply", route="POST /decisions/{target}/apply")
-async def apply_decisions(request: Request, arguments: Target) -> Json:
+async def apply_decisions(request: Request, arguments: Target) -> Changed:
     """Write carried decisions to their memory. One whose statements have changed becomes stale."""
     named = await request.runtime.curator.apply(arguments.target, request.caller.name or _NAMELESS)
-    return {"decisions": [decision_report(each).to_json() for each in named]}
+    return Changed(decisions=[decision_report(each) for each in named])
 
 
 @operation(role="admin", tool="mesh_undo", route="POST /decisions/{target}/undo")
-async def undo_decisions(request: Request, arguments: Target) -> Json:
+async def undo_decisions(request: Request, arguments: Target) -> Changed:
     """Take back applied decisions. No jury will make those changes again."""
     named = await request.runtime.curator.undo(arguments.target, request.caller.name or _NAMELESS)
-    return {"decisions": [decision_report(each).to_json() for each in named]}
+    return Changed(decisions=[decision_report(each) for each in named])
 
 
 @operation(role="viewer", tool="mesh_review_queue", route="GET /review")
-async def get_review_queue(request: Request, arguments: Queue) -> Json:
+async def get_review_queue(request: Request, arguments: Queue) -> ReviewPage:
     """List the hung, vetoed and flagged motions that wait for a person, the most valuable first.
 
     Each has `choices`: the change that every verdict would make. Decide with mesh_rule.
     """
     waiting = await review_queue(request.runtime.ledger, arguments.memory)
     entries = [docket_entry(each) for each in arguments.page(waiting)]
-    return {"decisions": entries, **arguments.place(len(waiting))}
+    return ReviewPage(decisions=entries, **arguments.place(len(waiting)))
 
 
 @operation(role="admin", tool="mesh_rule", route="POST /decisions/{decisionId}/ruling")
-async def rule_on_decision(request: Request, arguments: Ruling) -> Json:
+async def rule_on_decision(request: Request, arguments: Ruling) -> DecisionDetail:
     """Record a person's verdict under their name. Do this only when that person tells you to.
 
     It overrides the jury and the guards, and binds every later jury.

@@ -10,15 +10,15 @@ from mesh.jury.roster import Agent, created_agents, enrol, lender, reserved_name
 from mesh.jury.selection import is_local, standing_jury
 from mesh.operations import all_operations
 from mesh.operations.delegation import delegate
-from mesh.operations.registry import Nothing, Operation, Request, operation
+from mesh.operations.registry import PREFIX, Nothing, Operation, Request, operation
 from mesh.operations.tools import input_schema, working_tools
-from mesh.server.openapi import PREFIX, openapi_document
+from mesh.views.results import agents as results
 from protocols.errors import BadInput, NotFound, Refusal
 from protocols.limits import Name, Text
-from protocols.model import Json, Model
+from protocols.model import Model
 
 _NOT_DELEGATED = ("mesh_subscribe",)
-"""It returns a secret, which would go to the agent's provider."""
+"""No agent may use these: they return a secret, which would go to the agent's provider."""
 
 
 class Named(Model):
@@ -34,38 +34,39 @@ class Chat(Named):
 
 
 @operation(role="viewer", tool="agents_list", route="GET /agents")
-async def list_agents(request: Request, arguments: Nothing) -> Json:
+async def list_agents(request: Request, arguments: Nothing) -> results.Agents:
     """List the agents that can sit on a jury or take a task."""
-    return {"agents": [_card(*each) for each in (await roster(request.runtime)).items()]}
+    return results.Agents(agents=[_card(*each) for each in (await roster(request.runtime)).items()])
 
 
 @operation(role="viewer", tool="agents_get", route="GET /agents/{agent}")
-async def get_agent(request: Request, arguments: Named) -> Json:
+async def get_agent(request: Request, arguments: Named) -> results.AgentDetail:
     """Describe one agent, and name the tools that it can use for you."""
     profile = await _profile(request, arguments.agent)
     offered = await _tools_of(request, arguments.agent, profile)
-    return _card(arguments.agent, profile) | {"persona": profile.persona, "tools": list(offered)}
+    card = dict(_card(arguments.agent, profile))
+    return results.AgentDetail(**card, persona=profile.persona, tools=list(offered))
 
 
 @operation(role="viewer", tool="agents_tools_list", route="GET /agents/{agent}/tools")
-async def list_agent_tools(request: Request, arguments: ToolsOf) -> Json:
+async def list_agent_tools(request: Request, arguments: ToolsOf) -> results.AgentTools:
     """Say what each of an agent's tools does."""
     offered = await _tools_of(request, arguments.agent, await _profile(request, arguments.agent))
     if arguments.tool is None:
-        return {
-            "tools": [
-                {"name": name, "description": each.description.partition("\n")[0]}
-                for name, each in offered.items()
-            ]
-        }
+        cards = [
+            results.ToolCard(name=each.name, description=each.summary) for each in offered.values()
+        ]
+        return results.AgentTools(tools=cards)
     if not (one := offered.get(arguments.tool)):
         raise NotFound(f"tool: {arguments.agent} cannot use {arguments.tool!r} for you.")
-    whole = {"name": one.tool, "description": one.description, "inputSchema": input_schema(one)}
-    return {"tools": [whole]}
+    whole = results.ToolCard(
+        name=one.name, description=one.description, input_schema=input_schema(one)
+    )
+    return results.AgentTools(tools=[whole])
 
 
 @operation(role="juror", tool="agents_chat", route="POST /agents/{agent}/chat")
-async def chat(request: Request, arguments: Chat) -> Json:
+async def chat(request: Request, arguments: Chat) -> results.TaskReport:
     """Give an agent a task. It uses its tools as you, and keeps no memory of earlier tasks."""
     profile = await _profile(request, arguments.agent)
     if is_local(profile):
@@ -75,21 +76,20 @@ async def chat(request: Request, arguments: Chat) -> Json:
 
 
 @operation(role="viewer", tool="service_card", route="GET /card")
-async def service_card(request: Request, arguments: Nothing) -> Json:
+async def service_card(request: Request, arguments: Nothing) -> results.ServiceCard:
     """List the service's REST operations."""
-    return {
-        "note": "These are HTTP calls to `mesh serve`, not MCP tools. Send a token as "
+    return results.ServiceCard(
+        note="These are HTTP calls to `mesh serve`, not MCP tools. Send a token as "
         f"`Authorization: Bearer TOKEN`. Their schemas are at {PREFIX}/openapi.json.",
-        "operations": [
-            {"method": method.upper(), "path": path, "summary": described["summary"]}
-            for path, methods in openapi_document(all_operations())["paths"].items()
-            for method, described in methods.items()
+        operations=[
+            results.RouteCard(method=each.method, path=each.path, summary=each.summary)
+            for each in all_operations()
         ],
-    }
+    )
 
 
 @operation(role="admin", tool="create_agent", route="POST /agents")
-async def create_agent(request: Request, arguments: Agent) -> Json:
+async def create_agent(request: Request, arguments: Agent) -> results.AgentDetail:
     """Add a juror, from a configured model and tools. It can be invited to meetings at once."""
     runtime = request.runtime
     able = {n: p for n, p in standing_jury(runtime.settings).items() if not is_local(p)}
@@ -106,13 +106,9 @@ async def create_agent(request: Request, arguments: Agent) -> Json:
     return await get_agent(request, Named(agent=arguments.name))
 
 
-def _card(name: str, profile: JurorProfile) -> Json:
-    return {
-        "name": name,
-        "model": profile.model,
-        "family": family_of(profile),
-        "canChat": not is_local(profile),
-    }
+def _card(name: str, profile: JurorProfile) -> results.AgentCard:
+    family, can_chat = family_of(profile), not is_local(profile)
+    return results.AgentCard(name=name, model=profile.model, family=family, can_chat=can_chat)
 
 
 async def _profile(request: Request, name: str) -> JurorProfile:
@@ -123,7 +119,7 @@ async def _profile(request: Request, name: str) -> JurorProfile:
 
 
 async def _tools_of(request: Request, name: str, profile: JurorProfile) -> dict[str, Operation]:
-    """Those that the agent was given and that the caller's own role may use."""
+    """The tools that the agent was given and that the caller's own role may use."""
     if is_local(profile):
         return {}
     given = {agent.name: agent.tools for agent in await created_agents(request.runtime.ledger)}

@@ -8,7 +8,7 @@ from pydantic import Field
 from meetings.driver import unclosed
 from mesh.operations.registry import Request, operation
 from mesh.views.meeting import EventView, MeetingView, MotionView, event_view, motion_view, view_of
-from mesh.views.next_moves import has_a_part, next_moves
+from mesh.views.next_moves import has_seat, next_moves
 from protocols.errors import NotFound, Refusal
 from protocols.limits import Name
 from protocols.model import Model
@@ -34,7 +34,7 @@ class Look(InMeeting):
     limit: int = Field(default=100, ge=0, le=1_000, description="The most events to return.")
 
 
-class Page(InMeeting):
+class EventRange(InMeeting):
     after: Seq = 0
     limit: int = Field(default=500, ge=1, le=5_000)
 
@@ -65,7 +65,7 @@ async def get_meeting(request: Request, arguments: Look) -> MeetingView:
 
 
 @operation(role="viewer", route="GET /meetings/{meetingId}/events")
-async def get_events(request: Request, arguments: Page) -> Events:
+async def get_events(request: Request, arguments: EventRange) -> Events:
     """Read a page of a meeting's events, oldest first."""
     clerk = request.runtime.clerk
     state = await clerk.state(arguments.meeting_id)
@@ -127,7 +127,7 @@ async def _wait(request: Request, asked: Look) -> None:
     async def worth_telling(state: MeetingState) -> bool:
         if state.outcome:
             return await _closed(request, asked.meeting_id, state)
-        if has_a_part(state, name):
+        if has_seat(state, name):
             return any(move.due for move in next_moves(state, name))
         return asked.after is not None and state.seq > asked.after
 

@@ -5,12 +5,12 @@ from contextlib import closing
 
 from pydantic import Field
 
-from curation.decisions.health import measure, trend
+from curation.decisions.health import Health, TrendEntry, measure, trend
 from curation.kinds.statements import STATEMENTS
 from curation.stores import open_store
 from mesh.operations.registry import Request, operation
 from mesh.service.scanning import TREND_SHOWN
-from protocols.model import Json, Model
+from protocols.model import Model
 
 
 class HealthQuery(Model):
@@ -21,8 +21,14 @@ class HealthQuery(Model):
     )
 
 
+class MemoryHealth(Model):
+    memory: str
+    health: Health | None
+    trend: list[TrendEntry]
+
+
 @operation(role="viewer", route="GET /memories/{memory}/health")
-async def memory_health(request: Request, arguments: HealthQuery) -> Json:
+async def memory_health(request: Request, arguments: HealthQuery) -> MemoryHealth:
     """A memory's health now, and before and after each meeting, oldest first."""
     runtime = request.runtime
     name, source = runtime.settings.memory(arguments.memory)
@@ -30,7 +36,7 @@ async def memory_health(request: Request, arguments: HealthQuery) -> Json:
     if arguments.now:
         survey, history = await runtime.curator.survey(source)
         pairs = await asyncio.to_thread(STATEMENTS.nominate, survey)
-        health = (await asyncio.to_thread(measure, survey.snapshot, history, pairs)).to_json()
+        health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
     with closing(await asyncio.to_thread(open_store, source)) as store:
-        entries = [e.to_json() for e in await trend(runtime.ledger, store.address, arguments.limit)]
-    return {"memory": name, "health": health, "trend": entries}
+        entries = await trend(runtime.ledger, store.address, arguments.limit)
+    return MemoryHealth(memory=name, health=health, trend=entries)

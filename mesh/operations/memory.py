@@ -13,7 +13,8 @@ from curation.memory.snapshot import Statement
 from curation.recall import deliberations, focus, notes, search
 from curation.recall.schema import schema
 from mesh.operations.registry import Request, operation
-from mesh.service.checks import check_memories, check_services
+from mesh.service.checks import Check, check_memories, check_services
+from mesh.views.results import memory as replies
 from protocols.errors import Refusal
 from protocols.limits import Name, Text, Title
 from protocols.model import Json, Model
@@ -84,6 +85,11 @@ class Paging(OnMemory):
     offset: int = Field(default=0, ge=0, le=1_000_000)
 
 
+class SystemStatus(Model):
+    healthy: bool
+    checks: list[Check]
+
+
 def _opened(request: Request, arguments: OnMemory) -> AbstractAsyncContextManager[OpenMemory]:
     return open_memory(request.runtime.ledger, request.runtime.settings.memory(arguments.memory)[1])
 
@@ -93,7 +99,7 @@ def _author(request: Request) -> str:
 
 
 @operation(role="viewer", tool="semantic_search", route="POST /memory/semantic-search")
-async def semantic_search(request: Request, arguments: SemanticSearch) -> Json:
+async def semantic_search(request: Request, arguments: SemanticSearch) -> replies.SearchResults:
     """Find the statements in the shared memory that are nearest in meaning to a query."""
     runtime = request.runtime
     async with _opened(request, arguments) as memory:
@@ -110,11 +116,11 @@ async def semantic_search(request: Request, arguments: SemanticSearch) -> Json:
         arguments.limit,
         arguments.threshold,
     )
-    return {"results": results, "searched": len(candidates)}
+    return replies.SearchResults(results=results, searched=len(candidates))
 
 
 @operation(role="viewer", tool="text_search", route="POST /memory/text-search")
-async def text_search(request: Request, arguments: TextSearch) -> Json:
+async def text_search(request: Request, arguments: TextSearch) -> replies.SearchResults:
     """Find the statements in the shared memory that hold a phrase, or all of its words."""
     async with _opened(request, arguments) as memory:
         snapshot = await memory.snapshot()
@@ -127,19 +133,21 @@ async def text_search(request: Request, arguments: TextSearch) -> Json:
         arguments.fuzzy,
         arguments.limit,
     )
-    return {"results": results, "searched": len(candidates)}
+    return replies.SearchResults(results=results, searched=len(candidates))
 
 
 @operation(role="viewer", tool="get_schema", route="GET /memory/schema")
-async def get_schema(request: Request, arguments: SchemaRequest) -> Json:
+async def get_schema(request: Request, arguments: SchemaRequest) -> replies.MemorySchema:
     """List the labels, types and keys that the memory uses. Reuse them rather than coin more."""
     async with _opened(request, arguments) as memory:
         store, snapshot = await memory.store(), await memory.snapshot()
-    return {"layout": store.layout, **schema(snapshot, arguments.include_statistics)}
+    return replies.MemorySchema(
+        layout=store.layout, **schema(snapshot, arguments.include_statistics)
+    )
 
 
 @operation(role="viewer", tool="load_current_focus", route="GET /memory/focus")
-async def load_current_focus(request: Request, arguments: FocusRequest) -> Json:
+async def load_current_focus(request: Request, arguments: FocusRequest) -> replies.Focus:
     """Get your bearings: profiles of the user, agent, current work and world; open questions."""
     runtime, limit = request.runtime, arguments.limit
     async with _opened(request, arguments) as memory:
@@ -148,27 +156,25 @@ async def load_current_focus(request: Request, arguments: FocusRequest) -> Json:
     history = await memory.history()
     asked = page.get("active_questions") or []
     questions = [{"question": each} for each in (asked if isinstance(asked, list) else [asked])]
-    return {
-        "profiles": await asyncio.to_thread(
-            focus.profiles, entries, runtime.curator.embedder, limit
-        ),
-        "openQuestions": questions + focus.open_questions(entries, history, limit),
-        "landingPage": page or None,
-    }
+    return replies.Focus(
+        profiles=await asyncio.to_thread(focus.profiles, entries, runtime.curator.embedder, limit),
+        open_questions=questions + focus.open_questions(entries, history, limit),
+        landing_page=page or None,
+    )
 
 
 @operation(role="viewer", tool="system_status", route="GET /status")
-async def system_status(request: Request, arguments: OnMemory) -> Json:
+async def system_status(request: Request, arguments: OnMemory) -> SystemStatus:
     """Measure the health of the ledger, the bus and each memory, now."""
     settings = request.runtime.settings
     names = [arguments.memory] if arguments.memory else settings.file.memories
     sources = dict(map(settings.memory, names))
     checks = await check_services(request.runtime) + await check_memories(sources)
-    return {"healthy": all(each.ok for each in checks), "checks": [c.to_json() for c in checks]}
+    return SystemStatus(healthy=all(each.ok for each in checks), checks=checks)
 
 
 @operation(role="juror", tool="remember", route="POST /memory/notes")
-async def remember(request: Request, arguments: Note) -> Json:
+async def remember(request: Request, arguments: Note) -> replies.Remembered:
     """Store one fact in the shared memory under your name. Says so if it is already known."""
     runtime = request.runtime
     note = Statement(
@@ -181,12 +187,12 @@ async def remember(request: Request, arguments: Note) -> Json:
         importance=arguments.importance,
     )
     async with _opened(request, arguments) as memory:
-        embedder = runtime.curator.embedder
-        return await notes.remember(memory, embedder, note, arguments.type)
+        result = await notes.remember(memory, runtime.curator.embedder, note, arguments.type)
+    return replies.Remembered(**result)
 
 
 @operation(role="viewer", tool="execute_cypher", route="POST /memory/cypher")
-async def execute_cypher(request: Request, arguments: Query) -> Json:
+async def execute_cypher(request: Request, arguments: Query) -> replies.CypherReply:
     """Run Cypher on a Neo4j memory. WRITE is for admins, if allowed, and cannot be undone."""
     from curation.stores import cypher
 
@@ -209,19 +215,19 @@ async def execute_cypher(request: Request, arguments: Query) -> Json:
             ).to_json()
 
         if arguments.mode == "READ":
-            return await asyncio.to_thread(run)
+            return replies.CypherReply(**await asyncio.to_thread(run))
         document = arguments.model_dump(mode="json", include={"query", "parameters"})
         ledger, author = request.runtime.ledger, _author(request)
         async with contributing(ledger, memory.address, CYPHER, author, document) as made:
             result = await to_the_end(run)
             made.result = result["counters"]
-        return result | {"recordedAs": made.id}
+        return replies.CypherReply(**result, recorded_as=made.id)
 
 
 @operation(role="viewer", route="GET /memory/contributions")
-async def list_contributions(request: Request, arguments: Paging) -> Json:
+async def list_contributions(request: Request, arguments: Paging) -> replies.Contributions:
     """List the notes and Cypher writes that callers have made to a memory, newest first."""
     async with _opened(request, arguments) as memory:
         ledger = request.runtime.ledger
         found = await contributions(ledger, memory.address, arguments.limit, arguments.offset)
-    return {"contributions": found}
+    return replies.Contributions(contributions=found)

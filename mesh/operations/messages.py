@@ -9,9 +9,10 @@ from mesh.network.inbox import Inbox
 from mesh.network.messages import Letter, shown
 from mesh.network.tables import ParticipantRow
 from mesh.operations.registry import Request, operation
+from mesh.views.results.messages import Deleted, InboxPage, Marked, Sent, Thread, ThreadPage
 from protocols.errors import Refusal
 from protocols.limits import Name
-from protocols.model import Json, Model
+from protocols.model import Model
 
 _CURSOR = "The nextCursor of the page before."
 
@@ -55,18 +56,18 @@ async def _caller(request: Request) -> ParticipantRow:
 
 
 @operation(role="juror", tool="mesh_broadcast", route="POST /messages", keyed=True)
-async def broadcast(request: Request, arguments: Broadcast) -> Json:
+async def broadcast(request: Request, arguments: Broadcast) -> Sent:
     """Send a message to everyone on the mesh, or with to_session_id to one participant alone.
     It waits for those who are offline. To be heard in a meeting, use mesh_speak instead."""
     sender = await _caller(request)
     if arguments.participant_name not in (None, sender.name):
         raise Refusal("identity", f"{sender.name} cannot write as {arguments.participant_name}")
     sent = await messages.send(request.runtime.ledger, sender, arguments, request.key)
-    return {"message": shown(sent), "next": "Replies arrive in mesh_get_messages."}
+    return Sent(message=shown(sent), next="Replies arrive in mesh_get_messages.")
 
 
 @operation(role="viewer", tool="mesh_get_messages", route="GET /messages")
-async def get_messages(request: Request, arguments: GetMessages) -> Json:
+async def get_messages(request: Request, arguments: GetMessages) -> InboxPage:
     """Read your unread invitations to meetings, and then your unread messages, oldest first.
     They stay unread until you call mesh_mark_read."""
     page = await Inbox(request.runtime.clerk, await _caller(request)).page(
@@ -76,38 +77,38 @@ async def get_messages(request: Request, arguments: GetMessages) -> Json:
         "Accept an invitation with mesh_join_meeting, answer a message with mesh_broadcast and "
         "originalMessageId, and clear them with mesh_mark_read."
     )
-    return {
-        "messages": page.messages,
-        "unreadCount": page.unread,
-        "nextCursor": page.next_cursor,
-        "next": hint if page.unread else "Nothing is waiting for you.",
-    }
+    return InboxPage(
+        messages=page.messages,
+        unread_count=page.unread,
+        next_cursor=page.next_cursor,
+        next=hint if page.unread else "Nothing is waiting for you.",
+    )
 
 
 @operation(role="viewer", tool="mesh_mark_read", route="POST /messages/read")
-async def mark_read(request: Request, arguments: MarkRead) -> Json:
+async def mark_read(request: Request, arguments: MarkRead) -> Marked:
     """Mark messages or invitations as read, for you alone. Counts those that were unread."""
     inbox = Inbox(request.runtime.clerk, await _caller(request))
     marked = await inbox.mark(None if arguments.mark_all else arguments.message_ids)
-    return {"markedCount": marked, "next": "mesh_get_messages shows what is still unread."}
+    return Marked(marked_count=marked, next="mesh_get_messages shows what is still unread.")
 
 
 @operation(role="viewer", tool="mesh_get_thread", route="GET /threads/{rootMessageId}")
-async def get_thread(request: Request, arguments: GetThread) -> Json:
+async def get_thread(request: Request, arguments: GetThread) -> ThreadPage:
     """Read a message and its replies to any depth, in the order of sending. Each names the one
     that it answers. Direct messages between others are left out."""
     ledger, reader, limit = request.runtime.ledger, await _caller(request), arguments.limit
     root = (await messages.visible(ledger, reader, arguments.root_message_id)).thread_id
     rows = await messages.thread(ledger, reader, root, int(arguments.cursor or 0), limit + 1)
-    return {
-        "thread": {"rootMessageId": root, "messages": [*map(shown, rows[:limit])]},
-        "nextCursor": str(rows[limit - 1].seq) if len(rows) > limit else None,
-        "next": "Answer any of them with mesh_broadcast and originalMessageId.",
-    }
+    return ThreadPage(
+        thread=Thread(root_message_id=root, messages=[*map(shown, rows[:limit])]),
+        next_cursor=str(rows[limit - 1].seq) if len(rows) > limit else None,
+        next="Answer any of them with mesh_broadcast and originalMessageId.",
+    )
 
 
 @operation(role="juror", tool="mesh_delete_message", route="DELETE /messages/{messageId}")
-async def delete_message(request: Request, arguments: DeleteMessage) -> Json:
+async def delete_message(request: Request, arguments: DeleteMessage) -> Deleted:
     """Delete a message that you sent. Replies to it stay. A meeting's record cannot be deleted."""
     await messages.delete(request.runtime.ledger, await _caller(request), arguments.message_id)
-    return {"messageId": arguments.message_id, "deleted": True}
+    return Deleted(message_id=arguments.message_id, deleted=True)

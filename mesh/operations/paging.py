@@ -24,5 +24,6 @@ class Paged(Model):
         return everything[self.offset : self.offset + self.limit]
 
     def place(self, total: int) -> Json:
+        """The fields of a `Page` result."""
         end = self.offset + self.limit
-        return {"total": total, "nextCursor": str(end) if end < total else None}
+        return {"total": total, "next_cursor": str(end) if end < total else None}

@@ -1,6 +1,7 @@
-"""The one path from any transport to an operation, and the one form in which it can fail."""
+"""Running an operation for any transport, and turning its errors into one form of reply."""
 
 import logging
+import re
 
 from pydantic import Field, ValidationError
 from pydantic_core import from_json
@@ -13,6 +14,7 @@ from protocols.model import Json, Model
 
 log = logging.getLogger(__name__)
 
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 _STATUS_BY_RULE = {
     "authentication": 401,
     "identity": 403,
@@ -51,6 +53,8 @@ async def perform(operation: Operation, request: Request, given: Json) -> Json:
     try:
         result = await operation.handler(request, operation.arguments.model_validate(given))
     except ValidationError as error:
+        if operation.result and error.title == operation.result.__name__:
+            raise  # A reply that does not fit its model is our fault, not the caller's.
         raise BadInput(describe(error)) from None
     return result.to_json() if isinstance(result, Model) else result
 
@@ -80,7 +84,7 @@ def failure_of(error: Exception) -> Failure:
 def _check_shape(value: object, depth_left: int, place: str = "") -> None:
     """Refuse what no database or reply could hold, before any operation sees it."""
     if isinstance(value, str):
-        if "\0" in value or not (value.isascii() or _encodes(value)):
+        if _UNSTORABLE.search(value):
             raise BadInput(f"{place}: text must not hold a NUL or half of a surrogate pair")
     elif isinstance(value, dict | list):
         if not depth_left:
@@ -89,11 +93,3 @@ def _check_shape(value: object, depth_left: int, place: str = "") -> None:
             _check_shape(key, 0, place or "a field's name")
             step = f"[{key}]" if isinstance(key, int) else f".{key[:80]}"
             _check_shape(inner, depth_left - 1, (place + step).removeprefix("."))
-
-
-def _encodes(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True

@@ -11,10 +11,12 @@ from mesh.operations.paging import Paged
 from mesh.operations.registry import Request, operation
 from mesh.views.audit_files import parse_key
 from mesh.views.export import Export, Format, export
+from mesh.views.results.decisions import ExplanationPage
+from mesh.views.results.records import MeetingPage, MeetingRecord, Verification
 from mesh.views.why import explain, mentions
 from protocols.errors import MeshError
 from protocols.limits import Name
-from protocols.model import Json, Model
+from protocols.model import Model
 
 
 class Listing(MeetingFilter, Paged):
@@ -41,7 +43,7 @@ class Asking(Paged):
 
 
 @operation(role="viewer", tool="mesh_list_meetings", route="GET /meetings")
-async def list_meetings(request: Request, arguments: Listing) -> Json:
+async def list_meetings(request: Request, arguments: Listing) -> MeetingPage:
     """List meetings, the latest first, with how many decisions each has in each status.
 
     Follow a live one with mesh_get_meeting, and read a past one with mesh_get_record.
@@ -56,35 +58,30 @@ async def list_meetings(request: Request, arguments: Listing) -> Json:
             with suppress(MeshError):  # One damaged record must not hide the others.
                 phase = (await clerk.state(meeting["meetingId"])).phase
                 meeting["phase"] = phase and phase.name
-    return {"meetings": meetings, **arguments.place(total)}
+    return MeetingPage(meetings=meetings, **arguments.place(total))
 
 
 @operation(role="viewer", tool="mesh_get_record", route="GET /meetings/{meetingId}/record")
-async def get_record(request: Request, arguments: OfMeeting) -> Json:
+async def get_record(request: Request, arguments: OfMeeting) -> MeetingRecord:
     """Read a meeting's consensus record: seats, motions, ballots, speeches, writes and cost.
 
     A curation meeting's results are in `decisions`, and a discussion's in `agreements`, `dissent`
     and `unresolved`. While `outcome` is null, this is the record so far, without sealed ballots.
     """
     clerk = request.runtime.clerk
-    return await meeting_record(clerk, await clerk.ledger.resolve(arguments.meeting_id))
+    record = await meeting_record(clerk, await clerk.ledger.resolve(arguments.meeting_id))
+    return MeetingRecord.model_validate(record)
 
 
-@operation(
-    role="viewer",
-    tool="mesh_export_record",
-    route="GET /meetings/{meetingId}/export",
-    result=Export,
-)
-async def export_record(request: Request, arguments: Exporting) -> Json:
+@operation(role="viewer", tool="mesh_export_record", route="GET /meetings/{meetingId}/export")
+async def export_record(request: Request, arguments: Exporting) -> Export:
     """Get a record as a file's `content`. `mesh audit verify` checks the JSON form offline."""
     ledger = request.runtime.ledger
-    meeting_id = await ledger.resolve(arguments.meeting_id)
-    return (await export(ledger, meeting_id, arguments.format)).to_json()
+    return await export(ledger, await ledger.resolve(arguments.meeting_id), arguments.format)
 
 
 @operation(role="viewer", tool="mesh_verify_record", route="GET /meetings/{meetingId}/verification")
-async def verify_record(request: Request, arguments: Verifying) -> Json:
+async def verify_record(request: Request, arguments: Verifying) -> Verification:
     """Check a record's chain and signatures, recount its ballots, and trace each write to them.
 
     If it is not `valid`, `firstBadEvent` and `problem` say why, unless it is still `underWay`.
@@ -93,12 +90,13 @@ async def verify_record(request: Request, arguments: Verifying) -> Json:
     key = parse_key(arguments.key) if arguments.key else clerk.notary.public_key
     meeting_id = await clerk.ledger.resolve(arguments.meeting_id)
     finding = await check_meeting(clerk.ledger, meeting_id, lambda: key)
-    return finding.to_json() | {"publicKey": key}
+    return Verification(**dict(finding), public_key=key)
 
 
 @operation(role="viewer", tool="mesh_why", route="GET /why")
-async def why(request: Request, arguments: Asking) -> Json:
+async def why(request: Request, arguments: Asking) -> ExplanationPage:
     """Find what happened to a statement, and who decided. Each decision has a plain `account`."""
     clerk = request.runtime.clerk
     found = await mentions(clerk, arguments.text, arguments.memory)
-    return {"decisions": await explain(clerk, arguments.page(found)), **arguments.place(len(found))}
+    explained = await explain(clerk, arguments.page(found))
+    return ExplanationPage(decisions=explained, **arguments.place(len(found)))

@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
-from mesh.access.callers import Caller as Caller
-from mesh.access.callers import Role
+from mesh.access.callers import Caller, Role
 from mesh.runtime import Runtime
 from protocols.model import Json, Model
+
+PREFIX = "/api/v1"
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Operation:
     role: Role
     """The least role that may call it."""
     tool: str | None
-    route: str | None
-    """Such as "POST /meetings/{meetingId}/votes", under /api/v1. Braces name arguments."""
+    route: str
+    """Such as "POST /meetings/{meetingId}/votes", under PREFIX. Braces name arguments."""
     result: type[Model] | None = None
     keyed: bool = False
     """A retry with the same idempotency key does nothing twice."""
@@ -45,8 +46,20 @@ class Operation:
         return self.tool or self.handler.__name__
 
     @property
+    def method(self) -> str:
+        return self.route.split()[0]
+
+    @property
+    def path(self) -> str:
+        return PREFIX + self.route.split()[1]
+
+    @property
     def description(self) -> str:
         return inspect.getdoc(self.handler) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
 
 
 OPERATIONS: list[Operation] = []
@@ -56,7 +69,7 @@ def operation(
     *,
     role: Role,
     tool: str | None = None,
-    route: str | None = None,
+    route: str,
     result: type[Model] | None = None,
     keyed: bool = False,
 ) -> Callable[[H], H]:

@@ -1,4 +1,4 @@
-"""What a juror does from its seat. Each is one command to the clerk, as a built-in juror's is."""
+"""An outside juror's actions. Each sends the clerk the command that a built-in juror would."""
 
 import asyncio
 
@@ -115,15 +115,15 @@ async def leave_meeting(request: Request, arguments: Leaving) -> Receipt:
 async def _submit(request: Request, meeting: InMeeting, command: Command) -> Event | None:
     clerk, name = request.runtime.clerk, request.caller.named()
     event = await clerk.submit(meeting.meeting_id, name, command, key=request.key)
-    if request.key and event and not _records(event, command):
+    if request.key and event and not _is_record_of(event, command):
         raise Refusal("idempotency", f"That key was used for another call, at event {event.seq}")
     return event
 
 
-def _records(event: Event, command: Command) -> bool:
-    """A reused key must not pass for success. A sealed verdict is the one thing not compared."""
+def _is_record_of(event: Event, command: Command) -> bool:
+    """Whether the event records this command, and not another sent with the same key."""
     match command, event.body:
-        case Vote() as asked, Cast() as cast:
+        case Vote() as asked, Cast() as cast:  # Its verdict is sealed, and cannot be compared.
             return asked.motion_id == cast.motion_id
         case Speak() as asked, Speak() as spoken:
             return asked.content == spoken.content

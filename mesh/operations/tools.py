@@ -21,7 +21,7 @@ def working_tools() -> dict[str, Operation]:
 
 
 def input_schema(operation: Operation) -> Json:
-    """Several providers reject `$ref`, and generated titles only cost tokens."""
+    """The arguments' schema, without `$ref` (some providers reject it) or titles (mere tokens)."""
     schema = operation.arguments.model_json_schema()
     definitions = schema.pop("$defs", {})
 

@@ -15,16 +15,17 @@ from starlette.types import ASGIApp
 
 from meetings.chain import Event
 from meetings.driver import unclosed
-from mesh.access.identity import Doorkeeper
+from mesh.access.identity import Authenticator
 from mesh.operations import all_operations
 from mesh.operations.performing import Failure
+from mesh.operations.registry import PREFIX
 from mesh.runtime import Runtime
 from mesh.server import metrics
 from mesh.server.feed import Feeds
-from mesh.server.gate import Gate
 from mesh.server.health import health
 from mesh.server.mcp_transports import http_endpoint
-from mesh.server.openapi import PREFIX, openapi_document
+from mesh.server.middleware import RequestChecks
+from mesh.server.openapi import openapi_document
 from mesh.server.rest import add_routes
 from mesh.server.throttle import Throttle
 from mesh.tasks import alongside
@@ -34,10 +35,10 @@ VIEWER = Path(__file__).parent.parent / "viewer"
 
 
 @asynccontextmanager
-async def open_app(runtime: Runtime, doorkeeper: Doorkeeper) -> AsyncIterator[ASGIApp]:
+async def open_app(runtime: Runtime, authenticator: Authenticator) -> AsyncIterator[ASGIApp]:
     limits, operations = runtime.settings.file.limits, all_operations()
     throttle = Throttle(limits.requests_per_minute)
-    feeds = Feeds(runtime, doorkeeper, throttle, operations)
+    feeds = Feeds(runtime, authenticator, throttle, operations)
     # FastAPI's own documentation pages load scripts from another host.
     app = FastAPI(
         openapi_url=None,
@@ -45,19 +46,19 @@ async def open_app(runtime: Runtime, doorkeeper: Doorkeeper) -> AsyncIterator[AS
         exception_handlers={HTTPException: _no_route},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    add_routes(app, operations, runtime, doorkeeper)
+    add_routes(app, operations, runtime, authenticator)
     _add_pages(app, runtime)
     app.router.add_websocket_route("/ws/meetings/{meetingId}", feeds.serve)
     runtime.clerk.bus.listen(_count)
     async with AsyncExitStack() as stack:
         for path, discovery in (("/mcp", False), ("/mcp/discovery", True)):
-            mcp = await stack.enter_async_context(http_endpoint(runtime, doorkeeper, discovery))
+            mcp = await stack.enter_async_context(http_endpoint(runtime, authenticator, discovery))
             app.router.routes += [
                 metrics.CountedRoute(each, mcp, methods=["POST", "DELETE"])
                 for each in (path, path + "/")
             ]
         await stack.enter_async_context(alongside(feeds.close_revoked()))
-        yield Gate(app, doorkeeper, limits, throttle)
+        yield RequestChecks(app, authenticator, limits, throttle)
 
 
 def _add_pages(app: FastAPI, runtime: Runtime) -> None:

@@ -1,4 +1,4 @@
-"""A meeting's WebSocket: it replays, then follows, and a juror may act through it too."""
+"""A meeting's WebSocket: it sends past events, then new ones, and takes a juror's tool calls."""
 
 import asyncio
 import json
@@ -7,18 +7,18 @@ from collections.abc import Iterable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from meetings.chain import Event
-from mesh.access.identity import Credentials, Doorkeeper
+from mesh.access.identity import Authenticator, Credentials
 from mesh.operations.performing import failure_of, perform, read_object
 from mesh.operations.registry import Operation, Request
 from mesh.runtime import Runtime
 from mesh.server import metrics
-from mesh.server.gate import accept, throttle_key, turn_away
+from mesh.server.middleware import accept, close_with, throttle_key
 from mesh.server.throttle import Throttle
-from mesh.validation import describe
+from mesh.validation import checked
 from protocols.errors import BadInput, Refusal, Unavailable
 from protocols.model import Json, Model
 
@@ -26,7 +26,7 @@ _FRAMES_KEPT = 1_024
 _RECHECK_SECONDS = 1
 
 
-class Call(Model):
+class ToolFrame(Model):
     id: str | int | None = None
     tool: str
     arguments: Json = {}
@@ -34,17 +34,17 @@ class Call(Model):
 
 
 class Feeds:
-    """Each feed pulls from the clerk at its viewer's pace, so there is no queue to grow."""
+    """Serves every open feed. Each pulls events at its viewer's pace, so no queue can grow."""
 
     def __init__(
         self,
         runtime: Runtime,
-        doorkeeper: Doorkeeper,
+        authenticator: Authenticator,
         throttle: Throttle,
         operations: Iterable[Operation],
     ) -> None:
         self._runtime = runtime
-        self._doorkeeper = doorkeeper
+        self._authenticator = authenticator
         self._throttle = throttle
         self._tools = {
             operation.tool: operation
@@ -71,21 +71,21 @@ class Feeds:
         error = done.pop().exception()
         if isinstance(error, Exception) and not isinstance(error, WebSocketDisconnect):
             with suppress(WebSocketDisconnect, RuntimeError):
-                await turn_away(socket, failure_of(error))
+                await close_with(socket, failure_of(error))
 
     async def close_revoked(self) -> None:
-        """Runs for as long as the server does, and asks once for each distinct credential."""
+        """Keep closing the feeds whose token or session has been revoked, until cancelled."""
         while True:
             await asyncio.sleep(_RECHECK_SECONDS)
             with suppress(Unavailable):
                 # Also tells the public paths when the first token has been made.
-                await self._doorkeeper.guarded()
+                await self._authenticator.has_tokens()
                 for credentials in set(self._open.values()):
                     await self._recheck(credentials)
 
     async def _recheck(self, credentials: Credentials) -> None:
         try:
-            caller = await self._doorkeeper.identify(credentials)
+            caller = await self._authenticator.identify(credentials)
         except Refusal as refusal:
             for revoked, held in self._open.items():
                 if held == credentials and not revoked.done():
@@ -106,7 +106,7 @@ class Feeds:
                 await socket.send_text(self._frame(event))
 
     def _frame(self, event: Event) -> str:
-        """Serialised once, however many are watching."""
+        """An event as JSON text, cached so that it is serialised once for all viewers."""
         frame = self._frames.get(event.hash)
         if frame is None:
             frame = self._frames[event.hash] = json.dumps(event.to_json(), separators=(",", ":"))
@@ -123,21 +123,19 @@ class Feeds:
         call = None
         try:
             try:
-                call = Call.model_validate(read_object(frame, "The frame"))
-            except ValidationError as error:
-                raise BadInput(describe(error)) from None
+                call = checked(ToolFrame, **read_object(frame, "The frame"))
             finally:
                 self._throttle.spend(throttle_key(socket.scope["caller"]))
             return {"type": "result", "id": call.id, "result": await self._perform(socket, call)}
         except Exception as error:
             return {"type": "error", "id": call and call.id, **failure_of(error).to_json()}
 
-    async def _perform(self, socket: WebSocket, call: Call) -> Json:
+    async def _perform(self, socket: WebSocket, call: ToolFrame) -> Json:
         if call.tool not in self._tools:
             raise BadInput(f"tool: choose from {', '.join(self._tools)}")
         given = call.arguments | {"meetingId": socket.path_params["meetingId"]}
         session = given.pop("session", None)
         credentials = replace(socket.scope["credentials"], session=session and str(session))
-        caller = await self._doorkeeper.identify(credentials)
+        caller = await self._authenticator.identify(credentials)
         request = Request(self._runtime, caller, call.idempotency_key)
         return await perform(self._tools[call.tool], request, given)

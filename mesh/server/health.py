@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 3
 
 
 async def health(runtime: Runtime) -> Json:
-    """Anyone may ask, so it names the part that is down and leaves the cause to the log."""
+    """Name the parts that are down. Anyone may ask, so the cause goes only to the log."""
     checks: dict[str, Awaitable[object]] = {
         "ledger": runtime.ledger.rows(select(MEETINGS.c.id).limit(1))
     }

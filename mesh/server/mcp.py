@@ -13,7 +13,7 @@ from mcp.shared.exceptions import MCPError
 from sqlmodel import col, select
 
 from meetings.tables import MeetingRow
-from mesh.access.identity import Credentials, Doorkeeper
+from mesh.access.identity import Authenticator, Credentials
 from mesh.operations.performing import failure_of, perform
 from mesh.operations.registry import Operation, Request
 from mesh.operations.tools import DISCOVERY_TOOLS, input_schema, tools, working_tools
@@ -57,22 +57,23 @@ def _tool(operation: Operation) -> types.Tool:
     schema["properties"]["session"] = _SESSION
     if operation.keyed:
         schema["properties"]["idempotencyKey"] = _KEY
-    reads = str(operation.route).startswith("GET ")
     return types.Tool(
         name=operation.name,
         description=operation.description,
         input_schema=schema,
-        annotations=types.ToolAnnotations(read_only_hint=True) if reads else None,
+        annotations=types.ToolAnnotations(read_only_hint=True)
+        if operation.method == "GET"
+        else None,
     )
 
 
 def build_server(
     runtime: Runtime,
-    doorkeeper: Doorkeeper,
+    authenticator: Authenticator,
     credentials_of: Callable[[Context], Credentials],
     discovery: bool,
 ) -> Server[Any]:
-    """Either profile can call every tool. They differ only in what they list."""
+    """Build the MCP server. `discovery` changes which tools are listed; all can be called."""
     listed = listing(discovery)
 
     async def call(context: Context, name: str, arguments: Json) -> Json:
@@ -81,7 +82,7 @@ def build_server(
             raise NotFound(f"There is no tool {name!r}.")
         session = _take_text(arguments, "session")
         key = _take_text(arguments, "idempotencyKey") or _take_text(arguments, "idempotency_key")
-        caller = await doorkeeper.identify(replace(credentials_of(context), session=session))
+        caller = await authenticator.identify(replace(credentials_of(context), session=session))
         return await perform(operation, Request(runtime, caller, key), arguments)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -97,7 +98,7 @@ def build_server(
 
     async def list_records(context: Context, params: types.PaginatedRequestParams | None) -> Any:
         try:
-            await doorkeeper.identify(credentials_of(context))
+            await authenticator.identify(credentials_of(context))
             return await _records(runtime, params.cursor if params else None)
         except Exception as error:
             raise _protocol_error(error) from None

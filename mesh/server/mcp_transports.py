@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mesh.access.identity import Credentials, Doorkeeper
+from mesh.access.identity import Authenticator, Credentials
 from mesh.access.sessions import subscribed_on
 from mesh.runtime import Runtime
 from mesh.server.mcp import Context, build_server
@@ -23,7 +23,7 @@ _CONNECTION_HEADER = "mcp-session-id"
 
 
 class _Connections:
-    """Gives each client of a revision with sessions an id, and keeps nothing in this process.
+    """Issues an `mcp-session-id` to each client that expects one, and stores none in memory.
 
     `mesh_subscribe` ties the id to a name in the ledger, so the connection stays that
     participant's across a restart and on every replica, which the SDK's own sessions would not.
@@ -53,9 +53,9 @@ class _Connections:
 
 @asynccontextmanager
 async def http_endpoint(
-    runtime: Runtime, doorkeeper: Doorkeeper, discovery: bool
+    runtime: Runtime, authenticator: Authenticator, discovery: bool
 ) -> AsyncIterator[ASGIApp]:
-    """It stands behind the server's gate, which has checked the token, Host and Origin."""
+    """MCP as an ASGI app, to be mounted behind `RequestChecks`, which identifies the caller."""
 
     def credentials_of(context: Context) -> Credentials:
         assert context.request is not None
@@ -63,7 +63,7 @@ async def http_endpoint(
         return replace(credentials, connection=context.request.headers.get(_CONNECTION_HEADER))
 
     manager = StreamableHTTPSessionManager(
-        build_server(runtime, doorkeeper, credentials_of, discovery),
+        build_server(runtime, authenticator, credentials_of, discovery),
         stateless=True,
         json_response=True,
         max_request_body_size=runtime.settings.file.limits.body_bytes,
@@ -73,14 +73,14 @@ async def http_endpoint(
 
 
 async def serve_stdio(runtime: Runtime, *, discovery: bool, jury: bool) -> None:
-    """Until the client hangs up. With MESH_TOKEN set, the client is that token's owner."""
+    """Serve one client until it hangs up. With MESH_TOKEN set, it acts as that token's owner."""
     token, connection = runtime.settings.env.token, secrets.token_hex(16)
     credentials = Credentials(
         bearer=token.get_secret_value() if token else None, connection=connection, owns_ledger=True
     )
-    doorkeeper = Doorkeeper(runtime.ledger)
-    await doorkeeper.identify(credentials)
-    server = build_server(runtime, doorkeeper, lambda context: credentials, discovery)
+    authenticator = Authenticator(runtime.ledger)
+    await authenticator.identify(credentials)
+    server = build_server(runtime, authenticator, lambda context: credentials, discovery)
     try:
         async with stdio_server() as (incoming, outgoing), running(runtime, jury=jury):
             await server.run(incoming, outgoing, server.create_initialization_options())
@@ -89,7 +89,7 @@ async def serve_stdio(runtime: Runtime, *, discovery: bool, jury: bool) -> None:
 
 
 async def _hang_up(runtime: Runtime, connection: str) -> None:
-    """Frees its names at once, so that a client that is restarted can take them again."""
+    """Take a connection's participants offline, so that a restarted client can reuse the names."""
     with suppress(Unavailable):
         for session in await subscribed_on(runtime.ledger, connection):
             await runtime.presence.leave(session.name)

@@ -1,7 +1,7 @@
 """The OpenAPI document, made from the operations' own models."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from pydantic import BaseModel
@@ -9,10 +9,9 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from mesh.operations.performing import Failure
-from mesh.operations.registry import Operation
+from mesh.operations.registry import PREFIX, Operation
 from protocols.model import Json
 
-PREFIX = "/api/v1"
 QUERY_METHODS = ("GET", "DELETE")
 
 _IDEMPOTENCY_KEY = {
@@ -23,27 +22,21 @@ _IDEMPOTENCY_KEY = {
 }
 
 
-def method_and_path(operation: Operation) -> tuple[str, str]:
-    method, _, path = str(operation.route).partition(" ")
-    return method, PREFIX + path
-
-
-def openapi_document(operations: Iterable[Operation]) -> Json:
-    routed = [operation for operation in operations if operation.route]
+def openapi_document(operations: Sequence[Operation]) -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Failure, "serialization")]
-    models += [(operation.arguments, "validation") for operation in routed]
-    models += [(operation.result, "serialization") for operation in routed if operation.result]
+    models += [(operation.arguments, "validation") for operation in operations]
+    models += [(operation.result, "serialization") for operation in operations if operation.result]
     references, top = models_json_schema(models, ref_template="#/components/schemas/{model}")
     schemas = top["$defs"]
     paths: dict[str, Json] = {}
-    for operation in routed:
-        method, path = method_and_path(operation)
+    for operation in operations:
+        method, path = operation.method, operation.path
         arguments = schemas[references[operation.arguments, "validation"]["$ref"].split("/")[-1]]
         result = references[operation.result, "serialization"] if operation.result else None
         failure = _content(references[Failure, "serialization"])
         paths.setdefault(path, {})[method.lower()] = {
             "operationId": operation.name,
-            "summary": operation.description.partition("\n")[0],
+            "summary": operation.summary,
             "description": f"{operation.description}\n\nLeast role: {operation.role}.",
             "tags": [path.removeprefix(PREFIX).split("/")[1]],
             **_inputs(operation, arguments),
@@ -70,7 +63,7 @@ def _content(schema: Json) -> Json:
 
 
 def _inputs(operation: Operation, arguments: Json) -> Json:
-    method, path = method_and_path(operation)
+    method, path = operation.method, operation.path
     rest = dict(arguments.get("properties", {}))
     parameters = [
         {

@@ -9,33 +9,31 @@ from pydantic.alias_generators import to_snake
 from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 
-from mesh.access.identity import Doorkeeper
+from mesh.access.identity import Authenticator
 from mesh.operations.performing import failure_of, perform, read_object
 from mesh.operations.registry import Operation, Request
 from mesh.runtime import Runtime
-from mesh.server.gate import refusal_response
 from mesh.server.metrics import CountedRoute
-from mesh.server.openapi import QUERY_METHODS, method_and_path
+from mesh.server.middleware import refusal_response
+from mesh.server.openapi import QUERY_METHODS
 from protocols.errors import BadInput
 from protocols.model import Json
 
 
 def add_routes(
-    app: FastAPI, operations: Iterable[Operation], runtime: Runtime, doorkeeper: Doorkeeper
+    app: FastAPI, operations: Iterable[Operation], runtime: Runtime, authenticator: Authenticator
 ) -> None:
-    routed = [operation for operation in operations if operation.route]
     # A fixed segment is tried before a parameter that would also match it.
-    for operation in sorted(routed, key=lambda operation: str(operation.route).count("{")):
-        method, path = method_and_path(operation)
-        endpoint = _endpoint(operation, runtime, doorkeeper)
+    for operation in sorted(operations, key=lambda operation: operation.path.count("{")):
+        endpoint = _endpoint(operation, runtime, authenticator)
         # A plain route: the operation validates, so FastAPI's dependency solving would be waste.
-        app.router.routes.append(CountedRoute(path, endpoint, methods=[method]))
+        app.router.routes.append(CountedRoute(operation.path, endpoint, methods=[operation.method]))
 
 
 def _endpoint(
-    operation: Operation, runtime: Runtime, doorkeeper: Doorkeeper
+    operation: Operation, runtime: Runtime, authenticator: Authenticator
 ) -> Callable[[HttpRequest], Awaitable[Response]]:
-    in_query = method_and_path(operation)[0] in QUERY_METHODS
+    in_query = operation.method in QUERY_METHODS
     lists = _list_arguments(operation) if in_query else set()
 
     async def endpoint(http: HttpRequest) -> Response:
@@ -47,7 +45,7 @@ def _endpoint(
                 given = await _body(http)
                 if session := given.pop("session", None):
                     credentials = replace(http.scope["credentials"], session=str(session))
-                    caller = http.scope["caller"] = await doorkeeper.identify(credentials)
+                    caller = http.scope["caller"] = await authenticator.identify(credentials)
             for name, value in http.path_params.items():
                 given.pop(to_snake(name), None)
                 given[name] = value

@@ -12,11 +12,11 @@ from types import FrameType
 
 import uvicorn
 
-from mesh.access.identity import Doorkeeper
+from mesh.access.identity import Authenticator
 from mesh.access.tokens import bootstrap_admin
 from mesh.runtime import Runtime
 from mesh.server.app import open_app
-from mesh.server.gate import is_loopback
+from mesh.server.middleware import is_loopback
 from mesh.service.background import running
 from protocols.errors import BadInput, MeshError
 
@@ -32,7 +32,7 @@ class _Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Generator[None]:
-        """Uvicorn would raise the signal again on stopping, before our leases are given up."""
+        """Stop on a signal without raising it again, as Uvicorn would before our leases end."""
 
         def stop(number: int, frame: FrameType | None) -> None:
             signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
@@ -48,11 +48,11 @@ class _Server(uvicorn.Server):
 
 
 async def serve(runtime: Runtime, host: str, port: int, *, jury: bool) -> None:
-    settings, doorkeeper = runtime.settings, Doorkeeper(runtime.ledger)
+    settings, authenticator = runtime.settings, Authenticator(runtime.ledger)
     if settings.env.admin_token:
         await bootstrap_admin(runtime.ledger, settings.env.admin_token.get_secret_value())
-    guarded = await doorkeeper.guarded()
-    if not (guarded or is_loopback(host)):
+    has_tokens = await authenticator.has_tokens()
+    if not (has_tokens or is_loopback(host)):
         raise BadInput(
             f"--host {host} would let anyone in as an admin, because no token exists. Run "
             "`mesh token create NAME --role admin`, or set MESH_ADMIN_TOKEN."
@@ -60,7 +60,7 @@ async def serve(runtime: Runtime, host: str, port: int, *, jury: bool) -> None:
     runtime.clerk.notary.check()
     _allow_open_files(settings.file.limits.connections)
     with closing(_listen(host, port)) as listener:
-        async with open_app(runtime, doorkeeper) as app, running(runtime, jury=jury):
+        async with open_app(runtime, authenticator) as app, running(runtime, jury=jury):
             config = uvicorn.Config(
                 app,
                 lifespan="off",
@@ -74,7 +74,7 @@ async def serve(runtime: Runtime, host: str, port: int, *, jury: bool) -> None:
                 timeout_graceful_shutdown=_GRACE_SECONDS,
             )
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-            access = "tokens" if guarded else "loopback only, as admin"
+            access = "tokens" if has_tokens else "loopback only, as admin"
             log.info("Jury Mesh is at %s", url, extra={"fields": {"url": url, "access": access}})
             await _Server(config, runtime.stopping).serve([listener])
     log.info("stopped")
@@ -97,7 +97,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _allow_open_files(connections: int) -> None:
-    """The usual limit of 256 or 1,024 would be met before ours."""
+    """Raise the limit on open files, since the usual 256 or 1,024 is below our connections."""
     if sys.platform == "win32":
         return
     import resource

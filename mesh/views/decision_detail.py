@@ -9,40 +9,34 @@ from curation.records.record import DECISION_EVENTS
 from curation.records.report import decision_report
 from meetings.clerk import Clerk
 from mesh.views.picture import picture
+from mesh.views.results.decisions import Allowed, Choice, DecisionDetail, DocketEntry
 from protocols.model import Json
 
 
-def docket_entry(decision: Decision) -> Json:
+def docket_entry(decision: Decision) -> DocketEntry:
     """A decision with what each verdict would do, which is enough to rule on it."""
     case = decision.case
-    changes = {verdict: change_for(case, verdict) for verdict in case.options}
-    return decision_report(decision).to_json() | {
-        "memory": decision.memory,
-        "exhibit": case.shown,
-        "choices": [
-            {"verdict": verdict, "change": change and change.to_json()}
-            for verdict, change in changes.items()
-        ],
-    }
+    choices = [Choice(verdict=each, change=change_for(case, each)) for each in case.options]
+    report = dict(decision_report(decision))
+    return DocketEntry(**report, memory=decision.memory, exhibit=case.shown, choices=choices)
 
 
-async def decision_detail(curator: Curator, name: str) -> Json:
+async def decision_detail(curator: Curator, name: str) -> DecisionDetail:
     decision = await curator.decision(name)
     state = await curator.clerk.state(decision.meeting_id, fresh=False)
     history = (await histories(curator.clerk, decision.meeting_id))[decision.motion_id]
-    tally = state.motions[decision.motion_id].tally
-    return docket_entry(decision) | {
-        "title": state.spec.title,
-        "tally": tally and tally.to_json(),
-        "veto": next((step["note"] for step in history if step["status"] == "vetoed"), None),
-        "history": history,
-        "graph": picture(decision),
-        "can": {
-            "apply": decision.status == "carried",
-            "undo": decision.status == "applied",
-            "rule": open_to_ruling(decision),
-        },
-    }
+    status = decision.status
+    return DecisionDetail(
+        **dict(docket_entry(decision)),
+        title=state.spec.title,
+        tally=state.motions[decision.motion_id].tally,
+        veto=next((step["note"] for step in history if step["status"] == "vetoed"), None),
+        history=history,
+        graph=picture(decision),
+        can=Allowed(
+            apply=status == "carried", undo=status == "applied", rule=open_to_ruling(decision)
+        ),
+    )
 
 
 async def histories(clerk: Clerk, meeting_id: str) -> dict[str, list[Json]]:

@@ -78,7 +78,7 @@ def _as_markdown(chain: Json) -> str:
 
 
 def _markdown_text(value: object) -> str:
-    """Every value in the template passes through here, so none can become markup."""
+    """Escape a value for Markdown. The template passes every value through here."""
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
     line = one_line(" ".join(("" if text is None else str(text)).split()))
     return _BLOCK_OPENER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line).translate(_ENTITIES))

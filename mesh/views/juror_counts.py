@@ -27,7 +27,7 @@ class _Motion:
 
 
 class JurorCounts:
-    """Plain counts, so that those of many meetings add up."""
+    """Each juror's conduct in one meeting, as plain counts that add up across meetings."""
 
     def __init__(self, events: Iterable[Stored]) -> None:
         self._seats: dict[str, Json] = {}

@@ -1,4 +1,4 @@
-"""A meeting as it stands, for agents and the viewer. The state holds no sealed ballot to leak."""
+"""A meeting as it stands, for agents and the viewer. It never holds a sealed ballot."""
 
 from collections.abc import Sequence
 from datetime import datetime

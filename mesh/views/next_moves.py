@@ -24,17 +24,17 @@ _WAIT = Move(
 _READ = Move(tool="mesh_get_record", due=False, why="The meeting has ended. Read its record.")
 
 
-def has_a_part(state: MeetingState, name: str | None) -> bool:
+def has_seat(state: MeetingState, name: str | None) -> bool:
     """Whether this caller sits in the meeting, or still can."""
     seats = state.spec.invited_participants if state.gathering else state.seats
     return name in seats and name not in state.left and not state.outcome
 
 
 def next_moves(state: MeetingState, name: str | None) -> tuple[Move, ...]:
-    """The most pressing move comes first."""
+    """What this caller may do now, the most pressing first."""
     if state.outcome:
         return (_READ,)
-    if name is None or not has_a_part(state, name):
+    if name is None or not has_seat(state, name):
         return (_WAIT,)
     if name not in state.joined:
         return (Move(tool="mesh_join_meeting", due=True, why="You are invited. Take your seat."),)

@@ -1,4 +1,4 @@
-"""Jurors' conduct over many meetings. Each meeting is counted once, and again if it grows."""
+"""Jurors' conduct over many meetings. Each meeting's counts are cached until it gains events."""
 
 import asyncio
 import json
@@ -16,6 +16,7 @@ from meetings.ledger import EVENTS, MEETINGS, Ledger
 from meetings.tables import table
 from mesh.tasks import repeat
 from mesh.views.juror_counts import JurorCounts
+from mesh.views.results.records import JurorConduct, JurorPair, JurorStatistics
 from protocols.errors import MeshError
 from protocols.model import Json
 
@@ -40,7 +41,7 @@ class CountsRow(SQLModel, table=True):
 _COUNTS = table(CountsRow)
 
 
-async def juror_statistics(ledger: Ledger, period: Period) -> Json:
+async def juror_statistics(ledger: Ledger, period: Period) -> JurorStatistics:
     return await asyncio.to_thread(_added_up, await _counted(ledger, period))
 
 
@@ -87,49 +88,46 @@ async def _count(ledger: Ledger, meeting_id: str, last: int) -> str:
     return counts
 
 
-def _added_up(documents: Sequence[str]) -> Json:
-    sittings: dict[str, list[Json]] = defaultdict(list)
+def _added_up(documents: Sequence[str]) -> JurorStatistics:
+    seats: dict[str, list[Json]] = defaultdict(list)
     pairs: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for meeting in map(json.loads, documents):
-        for name, sitting in meeting["jurors"].items():
-            sittings[name].append(sitting)
+        for name, seat in meeting["jurors"].items():
+            seats[name].append(seat)
         for one, other, counts in meeting["pairs"]:
             pairs[one, other].update(counts)
-    return {
-        "meetings": len(documents),
-        "jurors": [_juror(name, sittings[name]) for name in sorted(sittings)],
-        "pairs": [
-            {
-                "jurors": list(names),
-                "shared": counts["shared"],
-                "agreed": int(counts["agreed"]),
-                "agreement": round(counts["agreed"] / counts["shared"], 4),
-            }
+    return JurorStatistics(
+        meetings=len(documents),
+        jurors=[_juror(name, seats[name]) for name in sorted(seats)],
+        pairs=[
+            JurorPair(
+                jurors=names, **counts, agreement=round(counts["agreed"] / counts["shared"], 4)
+            )
             for names, counts in sorted(pairs.items())
         ],
-    }
+    )
 
 
-def _juror(name: str, sittings: Sequence[Json]) -> Json:
-    counts = Counter(meetings=len(sittings))
-    for sitting in sittings:
-        counts.update(sitting["counts"])
+def _juror(name: str, seats: Sequence[Json]) -> JurorConduct:
+    counts = Counter(meetings=len(seats))
+    for seat in seats:
+        counts.update(seat["counts"])
 
     def named(prefix: str) -> dict[str, int]:
         return {key.removeprefix(prefix): n for key, n in counts.items() if key.startswith(prefix)}
 
     failures = named("failure ")
     abstained = failures.pop("abstained", 0)
-    return {
-        "name": name,
-        "models": list(dict.fromkeys(each["model"] for each in sittings if each["model"])),
-        "family": sittings[-1]["family"],
-        **{key: int(counts[key]) for key in _PLAIN_COUNTS},
-        "verdicts": named("verdict "),
-        "failed": sum(failures.values()),
-        "failures": failures,
-        "abstained": abstained,
-        "costUsd": round(counts["usd"], 6),
-        "meanSeconds": round(counts["seconds"] / counts["calls"], 3) if counts["calls"] else None,
-        "slowestSeconds": max(each["slowest"] for each in sittings) if counts["calls"] else None,
-    }
+    return JurorConduct(
+        name=name,
+        models=list(dict.fromkeys(each["model"] for each in seats if each["model"])),
+        family=seats[-1]["family"],
+        **{key: counts[key] for key in _PLAIN_COUNTS},
+        verdicts=named("verdict "),
+        failed=sum(failures.values()),
+        failures=failures,
+        abstained=abstained,
+        cost_usd=round(counts["usd"], 6),
+        mean_seconds=round(counts["seconds"] / counts["calls"], 3) if counts["calls"] else None,
+        slowest_seconds=max(each["slowest"] for each in seats) if counts["calls"] else None,
+    )

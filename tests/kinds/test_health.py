@@ -1,8 +1,9 @@
 import asyncio
 
 from curation.records.report import meeting_report
+from mesh.access.callers import Caller
 from mesh.operations.health import HealthQuery, memory_health
-from mesh.operations.registry import Caller, Request
+from mesh.operations.registry import Request
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
 from tests.cli_kit import mesh, mesh_json
@@ -67,10 +68,10 @@ def test_health_is_recorded_around_every_write_and_gives_a_trend(tmp_path):
     report, served = asyncio.run(meet_and_undo())
     undone = AT_FIRST | {"likelyDuplicates": 0, "openContradictions": 1}
     assert report.health.to_json() == {"before": AT_FIRST, "after": CURATED}
-    assert [(each["before"], each["after"]) for each in served["trend"]] == [
+    assert [(each["before"], each["after"]) for each in served.to_json()["trend"]] == [
         (AT_FIRST, CURATED),
         (CURATED, undone),
     ]
-    assert served["health"] == undone
+    assert served.health.to_json() == undone
     rows = [line.split() for line in mesh("scan", "port", "--config", config).stdout.splitlines()]
     assert ["Statements", "5", "3", "5", "5"] in rows

@@ -2,10 +2,11 @@
 
 from sqlalchemy import insert
 
+from mesh.access.callers import Caller
 from mesh.network.messages import MESSAGES
 from mesh.network.presence import Subscription
 from mesh.operations import messages, presence
-from mesh.operations.registry import OPERATIONS, Caller, Request
+from mesh.operations.registry import OPERATIONS, Request
 
 TOOLS = {
     each.tool.removeprefix("mesh_"): each
@@ -26,7 +27,8 @@ class Member:
 
     async def call(self, tool, key=None, **given):
         request = Request(self.runtime, Caller("juror", self.name), key)
-        return await TOOLS[tool].handler(request, TOOLS[tool].arguments.model_validate(given))
+        arguments = TOOLS[tool].arguments.model_validate(given)
+        return (await TOOLS[tool].handler(request, arguments)).to_json()
 
     async def send(self, content, **given):
         return (await self.call("broadcast", content=content, **given))["message"]["id"]

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from meetings.ledger import Ledger
-from mesh.access.identity import Credentials, Doorkeeper
+from mesh.access.identity import Authenticator, Credentials
 from mesh.access.sessions import open_session
 from mesh.access.tokens import all_tokens, bootstrap_admin, create_token, revoke_tokens
 from protocols.errors import BadInput, Refusal
@@ -103,7 +103,7 @@ def ledger(request, tmp_path):
 
 
 async def test_revoking_the_last_token_does_not_reopen_the_door(ledger):
-    door = Doorkeeper(ledger)
+    door = Authenticator(ledger)
     early = await open_session(ledger, "Early", await door.identify(Credentials()), None)
     _, secret = await create_token(ledger, "Ada", "juror")
     assert (await door.identify(Credentials(secret))).role == "juror"
@@ -115,7 +115,7 @@ async def test_revoking_the_last_token_does_not_reopen_the_door(ledger):
 
 
 async def test_of_two_claims_at_once_one_wins(ledger):
-    caller = await Doorkeeper(ledger).identify(Credentials())
+    caller = await Authenticator(ledger).identify(Credentials())
     claims = [open_session(ledger, name, caller, None) for name in ("Kim", "KIM")]
     results = await asyncio.gather(*claims, return_exceptions=True)
     assert sorted(type(each).__name__ for each in results) == ["Refusal", "str"]
@@ -127,7 +127,7 @@ async def test_a_new_admin_token_in_the_environment_replaces_the_old(ledger):
     old, new = "a" * 32, "b" * 32
     for secret in (old, old, new, old):
         await bootstrap_admin(ledger, secret)
-    door = Doorkeeper(ledger)
+    door = Authenticator(ledger)
     assert (await door.identify(Credentials(new))).role == "admin"
     with pytest.raises(Refusal):
         await door.identify(Credentials(old))

@@ -1,4 +1,4 @@
-"""What every request passes first: who it is from, where it is from, and the limits."""
+"""The checks that every request passes first: its caller, its origin, and the limits."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from mesh.access.callers import Caller
-from mesh.access.identity import Credentials, Doorkeeper
+from mesh.access.identity import Authenticator, Credentials
 from mesh.operations.performing import Failure, failure_of
 from mesh.server import metrics
 from mesh.server.throttle import Throttle
@@ -48,23 +48,23 @@ def refusal_response(failure: Failure) -> JSONResponse:
 
 
 async def accept(socket: WebSocket) -> None:
-    """A browser that offered subprotocols must be given one, and never the one with its token."""
+    """Accept a WebSocket. A browser needs one of its subprotocols back, but not its token's."""
     await socket.accept(SUBPROTOCOL if SUBPROTOCOL in socket.scope["subprotocols"] else None)
 
 
-async def turn_away(socket: WebSocket, failure: Failure) -> None:
-    """A close frame's reason holds 123 bytes. Its code is the HTTP status plus 4000."""
+async def close_with(socket: WebSocket, failure: Failure) -> None:
+    """Close a WebSocket with 4000 plus the HTTP status, and the 123 bytes of reason that fit."""
     await socket.close(4000 + failure.status, failure.error.encode()[:123].decode(errors="ignore"))
 
 
-class Gate:
-    """Leaves `caller` and `credentials` in the scope, for all but the public paths."""
+class RequestChecks:
+    """Admits or refuses a request. Unless public, its scope gains `caller` and `credentials`."""
 
     def __init__(
-        self, app: ASGIApp, doorkeeper: Doorkeeper, limits: Limits, throttle: Throttle
+        self, app: ASGIApp, authenticator: Authenticator, limits: Limits, throttle: Throttle
     ) -> None:
         self._app = app
-        self._doorkeeper = doorkeeper
+        self._authenticator = authenticator
         self._limits = limits
         self._throttle = throttle
         self._connections = 0
@@ -80,7 +80,7 @@ class Gate:
     async def _http(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
 
-        async def guarded_send(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -91,13 +91,13 @@ class Gate:
 
         try:
             await self._admit(scope)
-            await self._app(scope, await self._buffered(scope, receive), guarded_send)
+            await self._app(scope, await self._buffered(scope, receive), send_with_headers)
         except Exception as error:
             failure = failure_of(error)
             if not status:
-                await refusal_response(failure)(scope, receive, guarded_send)
+                await refusal_response(failure)(scope, receive, send_with_headers)
         finally:
-            _account(scope, status, time.perf_counter() - started)
+            _log_request(scope, status, time.perf_counter() - started)
 
     async def _socket(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -105,7 +105,7 @@ class Gate:
         except MeshError as error:
             # A browser is never told why a handshake failed, but it can read a close frame.
             await accept(socket := WebSocket(scope, receive, send))
-            await turn_away(socket, failure_of(error))
+            await close_with(socket, failure_of(error))
         else:
             await self._app(scope, receive, send)
 
@@ -116,13 +116,15 @@ class Gate:
             raise Refusal("connections", f"This server is at its limit of {limit}")
         public = _is_public(scope["path"])
         # A public path never waits for the ledger, or /health could not report that it is down.
-        if not (self._doorkeeper.seen_guarded if public else await self._doorkeeper.guarded()):
+        if not (
+            self._authenticator.had_tokens if public else await self._authenticator.has_tokens()
+        ):
             _require_local(address, headers)
         if public:
             return
         credentials = Credentials(bearer=_bearer(scope, headers))
         try:
-            caller = await self._doorkeeper.identify(credentials)
+            caller = await self._authenticator.identify(credentials)
         except Refusal:
             self._throttle.spend(f"address {address}")
             raise
@@ -158,7 +160,7 @@ def throttle_key(caller: Caller) -> str:
 
 
 def _is_public(path: str) -> bool:
-    """What holds nothing of a user's, and is needed before anyone can sign in."""
+    """Whether a path needs no token: it holds no user's data, and is needed to sign in."""
     pages = ("/", "/health", "/favicon.ico", "/openapi.json", "/api/v1/openapi.json")
     return path in pages or path.startswith(("/viewer/", "/.well-known/"))
 
@@ -172,7 +174,7 @@ def _bearer(scope: Scope, headers: Headers) -> str | None:
 
 
 def _require_local(address: str, headers: Headers) -> None:
-    """With no token, a web page that the user merely visits must not reach this server."""
+    """Refuse other machines, and web pages that the user merely visits, while no token exists."""
     remedy = "until `mesh token create` has made a token"
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     if not is_loopback(address) or "forwarded" in headers or "x-forwarded-for" in headers:
@@ -187,8 +189,8 @@ def _require_local(address: str, headers: Headers) -> None:
         raise Refusal("origin", f"Pages of another Origin cannot call this server, {remedy}")
 
 
-def _account(scope: Scope, status: int, seconds: float) -> None:
-    """The route's pattern is logged, never the URL, whose query may hold anything."""
+def _log_request(scope: Scope, status: int, seconds: float) -> None:
+    """Count and log a request by its route's pattern, since its URL may hold a secret."""
     route = getattr(scope.get("route"), "path", None)
     label = f"{scope['method']} {route}" if route and status != 405 else "other"
     metrics.REQUESTS.labels(label, status).inc()
