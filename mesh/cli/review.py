@@ -44,7 +44,9 @@ def review(
             if decision is None:
                 raise BadInput("--verdict needs a DECISION. `mesh review --json` lists them.")
             ruled = await rule(runtime.curator, decision, verdict, judge, apply=apply)
-            return print_json(docket_entry(ruled)) if as_json else print_ruling(out, ruled)
+            if as_json:
+                return print_json(docket_entry(ruled).to_json())
+            return print_ruling(out, ruled)
         where = checked(Period, memory=memory_filter(memory)).memory
         if decision:
             waiting = [await runtime.curator.decision(decision)]
@@ -52,7 +54,7 @@ def review(
             waiting = await review_queue(runtime.ledger, where)
         if waiting and _at_keyboard() and not as_json:
             return await RulingPrompt(runtime.curator, judge, out, apply=apply).hear(waiting)
-        entries: list[Json] = [docket_entry(each) for each in waiting]
+        entries: list[Json] = [docket_entry(each).to_json() for each in waiting]
         if as_json:
             return print_json({"decisions": entries, "total": len(entries)})
         return print_queue(out, entries)
