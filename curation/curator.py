@@ -11,7 +11,7 @@ from curation.decisions.health import Health, HealthMeasured, measure, trend_ent
 from curation.decisions.history import History
 from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.plan import Plan, memory_lease, plan_of
-from curation.decisions.resolve import settle
+from curation.decisions.resolve import resolve
 from curation.decisions.writer import MemoryWriter, writer_for
 from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
@@ -151,7 +151,7 @@ class Curator:
         lineage = (await memory.history()).lineage()
         survey, notes, decisions = None, [], []
         at = stamp(self.clerk.clock())
-        for case, made in await asyncio.to_thread(settle, state, lineage, plan.max_changes):
+        for case, made in await asyncio.to_thread(resolve, state, lineage, plan.max_changes):
             kind = KINDS.get(case.kind)
             if kind and kind.finish and made.change:
                 survey = survey or await self._survey(memory)

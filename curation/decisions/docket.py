@@ -9,7 +9,6 @@ from curation.kinds import KINDS
 from curation.kinds.case import Case
 from curation.kinds.kind import Nominee, Survey
 from curation.kinds.statements import advisory_case
-from curation.memory.changes import Retire
 from protocols.events import Note
 
 Nominations = Mapping[str, list[Nominee]]
@@ -90,8 +89,8 @@ def _as_first_put(nominee: Nominee, asked: Mapping[str, Case]) -> Nominee:
 
 
 def _advice(case: Case, survey: Survey) -> Iterator[Case]:
-    """A survivor can go only if what it absorbed is judged against its replacement too."""
+    """Extra cases that ask whether a replacement also says what the retired one had absorbed."""
     for change in case.changes.values():
-        if isinstance(change, Retire) and change.survivor:
+        for survivor in change.effects.survivors:
             for absorbed in survey.lineage.unjudged(change, ()):
-                yield advisory_case(absorbed, change.survivor, case.value)
+                yield advisory_case(absorbed, survivor, case.value)

@@ -1,23 +1,26 @@
 """From tallies to decisions: guards, the rule against chains, and the cap on changes."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterable
 
-from curation.decisions.decision import DecisionMade
+from curation.decisions.decision import DecisionMade, Status
 from curation.kinds import KINDS, case_of
 from curation.kinds.case import Case
-from curation.lineage.absorbed import Lineage, chain_veto, wording
+from curation.lineage.absorbed import Lineage, lost, wording
 from curation.lineage.glossary import Name, renaming
-from curation.memory.changes import Retire
-from curation.memory.snapshot import Statement
+from curation.memory.changes import Change
+from curation.memory.effects import statements_in
+from curation.memory.names import ENTITY
 from curation.memory.text import normalise
 from protocols.motions import Tally
 from protocols.state import MeetingState, Standing
 
-Settled = tuple[Case, DecisionMade]
+Resolved = tuple[Case, DecisionMade]
+_Findings = dict[tuple[str, str, str], list[str]]
 
 
-def settle(state: MeetingState, lineage: Lineage, max_changes: int) -> list[Settled]:
-    """Every motion that was tried, with those that change the memory first and in order."""
+def resolve(state: MeetingState, lineage: Lineage, max_changes: int) -> list[Resolved]:
+    """Decide every motion that was tried. Those that carry come first, in the order of writing."""
     judged = [
         (case := case_of(state, standing.motion), _guarded(case, standing, standing.tally))
         for standing in state.motions.values()
@@ -80,7 +83,7 @@ def _acceptable(case: Case, standing: Standing, tally: Tally) -> dict[str, set[s
 
 
 def _split(case: Case, motion_id: str, tally: Tally) -> DecisionMade:
-    """A person's time is scarce: only a split over a change is hung."""
+    """Decide a motion with no verdict. It is hung, for a person, only if a removal was at stake."""
     votes = ", ".join(f"{count} {verdict}" for verdict, count in tally.counts.items())
     note = f"The jury split: {votes}."
     if case.kind == "general" or any(verdict in case.removals for verdict in tally.counts):
@@ -91,74 +94,83 @@ def _split(case: Case, motion_id: str, tally: Tally) -> DecisionMade:
     )
 
 
-def _precedence(settled: Settled) -> tuple[int, int]:
+def _precedence(resolved: Resolved) -> tuple[int, int]:
     """Copies go first, then the fullest survivors, so that a chain is met from its top.
 
     Changes to entities and terms come last, as they move what statements are found by.
     """
-    case, made = settled
+    case, made = resolved
     order = list(KINDS).index(case.kind) if case.kind in KINDS else len(KINDS)
-    if not isinstance(made.change, Retire):
+    assert made.change
+    effects = made.change.effects
+    if names := renaming(made.change):
+        return 4 if names[0].category == ENTITY else 3, order
+    if not effects.retired:
         # An insight is added while all of its sources are still there.
-        moves = {"add": -1, "rename_term": 3, "merge_entities": 4}
-        return moves.get(made.change.op if made.change else "", 2), order
-    survivor = made.change.survivor
-    if survivor and wording(survivor) == wording(made.change.retired[0]):
+        return -1 if statements_in(effects.added) else 2, order
+    if not lost(made.change):
         return 0, 0
-    return 1, -len(survivor.text) if survivor else 0
+    return 1, -sum(len(each.text) for each in effects.survivors)
 
 
-def _findings(judged: list[Settled]) -> Callable[[Statement | None], tuple[str, ...]]:
-    """For any survivor, the texts that this jury was willing to retire in its favour."""
-    found: dict[tuple[str, str, str], list[str]] = {}
+def _findings(judged: list[Resolved]) -> _Findings:
+    """By a survivor's wording, the absorbed texts that this jury also found in it."""
+    found: _Findings = defaultdict(list)
     for case, made in judged:
-        if case.advisory and isinstance(made.change, Retire) and made.change.survivor:
-            texts = found.setdefault(wording(made.change.survivor), [])
-            texts += [normalise(each.text) for each in made.change.retired]
-    return lambda survivor: tuple(found.get(wording(survivor), ())) if survivor else ()
+        if case.advisory and made.change:
+            effects = made.change.effects
+            for survivor in effects.survivors:
+                found[wording(survivor)] += [normalise(each.text) for each in effects.retired]
+    return found
+
+
+def chain_fault(
+    lineage: Lineage, case: Case, change: Change, vouched: Iterable[str]
+) -> tuple[Status, str] | None:
+    """Why a jury's change would drop what an earlier one left standing, as a status and a note.
+
+    It is asked when the meeting closes and again before the write, as a dry run may be old.
+    """
+    if not case.ruled:
+        if unjudged := lineage.unjudged(change, vouched):
+            return "vetoed", (
+                f"The statement to be retired stands in for “{unjudged[0].text}”, which the jury "
+                "has not found in its replacement."
+            )
+        if clash := lineage.glossary.clash(change):
+            return "vetoed", clash
+    unseen = lineage.glossary.unjudged(change, case.names)
+    return ("stale", unseen) if unseen else None
 
 
 def _sequence(
-    carried: list[Settled],
-    findings: Callable[[Statement | None], tuple[str, ...]],
-    lineage: Lineage,
-    max_changes: int,
-) -> list[Settled]:
+    carried: list[Resolved], findings: _Findings, lineage: Lineage, max_changes: int
+) -> list[Resolved]:
+    """Check each carried change against those before it, and defer those past the cap."""
     retired_by: dict[str, str] = {}
     renamed_by: dict[Name, str] = {}
     sequenced = []
     changes = 0
     for case, made in carried:
         assert made.change
-        update: dict[str, object] = {}
-        if isinstance(made.change, Retire):
-            involved = [*made.change.retired, *filter(None, [made.change.survivor])]
-            gone = [retired_by[each.id] for each in involved if each.id in retired_by]
-            vouched = findings(made.change.survivor)
-            if gone:
-                update = {"status": "stale", "note": f"Motion {gone[0]} retires one of the two."}
-            elif "supersedes" in (made.verdict or "") and lineage.came_back(made.change):
-                note = "It was retired before and has been written again, so it may be true again."
-                update = {"status": "vetoed", "note": note, "change": None}
-            elif not case.ruled and (unjudged := lineage.unjudged(made.change, vouched)):
-                update = {"status": "vetoed", "note": chain_veto(unjudged), "change": None}
-            else:
-                update = {"vouches_for": vouched}
-                retired_by |= {each.id: made.motion_id for each in made.change.retired}
-                lineage.add(made.change)
-        elif names := renaming(made.change):
-            if gone := [renamed_by[name] for name in names if name in renamed_by]:
-                update = {
-                    "status": "stale",
-                    "note": f"Motion {gone[0]} drops one of the two names.",
-                }
-            elif not case.ruled and (veto := lineage.glossary.clash(made.change)):
-                update = {"status": "vetoed", "note": veto, "change": None}
-            elif chained := lineage.glossary.unjudged(made.change, case.names):
-                update = {"status": "stale", "note": chained}
-            else:
-                renamed_by[names[0]] = made.motion_id
-                lineage.add(made.change)
+        effects, names = made.change.effects, renaming(made.change) or ()
+        vouched = tuple(text for each in effects.survivors for text in findings[wording(each)])
+        update: dict[str, object]
+        if gone := [retired_by[each.id] for each in effects.needed if each.id in retired_by]:
+            update = {"status": "stale", "note": f"Motion {gone[0]} retires one of the two."}
+        elif gone := [renamed_by[name] for name in names if name in renamed_by]:
+            update = {"status": "stale", "note": f"Motion {gone[0]} drops one of the two names."}
+        elif "supersedes" in (made.verdict or "") and lineage.came_back(made.change):
+            note = "It was retired before and has been written again, so it may be true again."
+            update = {"status": "vetoed", "note": note, "change": None}
+        elif fault := chain_fault(lineage, case, made.change, vouched):
+            change = None if fault[0] == "vetoed" else made.change
+            update = {"status": fault[0], "note": fault[1], "change": change}
+        else:
+            update = {"vouches_for": vouched}
+            retired_by |= {each.id: made.motion_id for each in effects.retired}
+            renamed_by |= dict.fromkeys(names[:1], made.motion_id)
+            lineage.add(made.change)
         if "status" not in update and (changes := changes + 1) > max_changes:
             note = f"Past the cap of {max_changes} changes, so it waits for the next meeting."
             update |= {"deferred": True, "note": note}

@@ -15,8 +15,8 @@ from curation.decisions.history import History
 from curation.decisions.plan import memory_lease
 from curation.kinds import KINDS
 from curation.kinds.case import Case
-from curation.lineage.absorbed import wording
-from curation.memory.changes import Add, Change, Retire
+from curation.lineage.absorbed import lost
+from curation.memory.changes import Add, Change
 from meetings.catalogue import about_memory
 from meetings.chain import utcnow
 from meetings.leases import lease
@@ -76,16 +76,13 @@ def _waiting(rows: Sequence[AnyRow]) -> list[Decision]:
 
 
 def _still_asked(waiting: list[Decision], rows: Sequence[AnyRow]) -> list[Decision]:
-    """A question about a statement that has since been retired is not worth anyone's time."""
+    """Leave out the questions about a statement that has since been retired."""
     retired_at: dict[tuple[str, str, str, str], str] = {}
     for row in rows:
         written = _Written.model_validate_json(row.document)
-        if not isinstance(change := written.change, Retire):
-            continue
-        for gone in change.retired:
-            if not change.survivor or wording(change.survivor) != wording(gone):
-                key = (written.memory, gone.tenant, gone.subject, gone.text)
-                retired_at[key] = max(written.applied_at, retired_at.get(key, ""))
+        for gone in lost(written.change):
+            key = (written.memory, gone.tenant, gone.subject, gone.text)
+            retired_at[key] = max(written.applied_at, retired_at.get(key, ""))
     return [
         decision
         for decision in waiting

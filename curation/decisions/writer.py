@@ -14,7 +14,7 @@ from curation.decisions.decision import (
     decisions_of,
 )
 from curation.decisions.open_memory import OpenMemory
-from curation.lineage.absorbed import chain_veto
+from curation.decisions.resolve import chain_fault
 from curation.lineage.dependence import builds_on
 from curation.stores import Store
 from curation.stores.store import Stale, Stamp
@@ -59,19 +59,12 @@ class MemoryWriter:
             if decision.status != "carried" or change is None:
                 continue
             # A dry run may be old, so what has happened since is checked again.
+            fault = chain_fault(lineage, decision.case, change, decision.vouches_for)
             if word := history.overruled(decision):
                 await self._end(decision, "stale", f"A person has since overruled it in {word.id}.")
-                continue
-            unjudged = lineage.unjudged(change, decision.vouches_for)
-            if unjudged and not (decision.ruled_by or decision.case.ruled):
-                await self._end(decision, "vetoed", chain_veto(unjudged))
-                continue
-            glossary = lineage.glossary
-            chained = glossary.clash(change) or glossary.unjudged(change, decision.case.names)
-            if chained and not (decision.ruled_by or decision.case.ruled):
-                await self._end(decision, "stale", chained)
-                continue
-            if (await self._write(decision)).status == "applied":
+            elif fault and not decision.ruled_by:
+                await self._end(decision, *fault)
+            elif (await self._write(decision)).status == "applied":
                 lineage.add(change)
 
     async def undo(self, decisions: Sequence[Decision]) -> None:

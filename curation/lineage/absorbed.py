@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from curation.lineage.glossary import Glossary
-from curation.memory.changes import Change, MergeEntities, Retire
+from curation.lineage.glossary import Glossary, renaming
+from curation.memory.changes import Change
+from curation.memory.names import ENTITY
 from curation.memory.snapshot import Statement
 from curation.memory.text import normalise
 
@@ -11,6 +12,7 @@ _Key = tuple[str, str, str]
 
 
 def wording(statement: Statement) -> _Key:
+    """Identify a statement by what it says and where, so that its copies count as one."""
     return statement.tenant, statement.subject, normalise(statement.text)
 
 
@@ -24,53 +26,44 @@ class Lineage:
             self.add(change)
 
     def absorbed(self, statement: Statement) -> dict[str, Statement]:
-        """By normalised text."""
+        """The retired statements that this one stands in for, by normalised text."""
         return self._absorbed.get(wording(statement), {})
 
-    def came_back(self, change: Retire) -> bool:
+    def came_back(self, change: Change) -> bool:
         """Whether the change retires what was retired once before, and written again since."""
-        return any(wording(statement) in self._gone for statement in change.retired)
+        return any(wording(statement) in self._gone for statement in change.effects.retired)
 
     def unjudged(self, change: Change, judged: Iterable[str]) -> list[Statement]:
-        """What the change would drop that was never compared with its survivor."""
-        if not isinstance(change, Retire):
-            return []
+        """What the change's retired statements absorbed, and no jury has found in its survivors."""
         cleared = set(judged)
-        if change.survivor:
-            cleared |= {normalise(change.survivor.text), *self.absorbed(change.survivor)}
+        for survivor in change.effects.survivors:
+            cleared |= {normalise(survivor.text), *self.absorbed(survivor)}
         return [
             earlier
-            for statement in change.retired
-            if change.survivor is None or wording(statement) != wording(change.survivor)
+            for statement in lost(change)
             for text, earlier in self.absorbed(statement).items()
             if text not in cleared
         ]
 
     def add(self, change: Change) -> None:
-        self.glossary.add(change)
-        if isinstance(change, Retire):
-            self._retire(change)
-        elif isinstance(change, MergeEntities):
-            old = change.retired
-            for tenant, subject, text in list(self._absorbed):
-                if (tenant, subject) == (old.tenant, old.name):
-                    moved = self._absorbed.setdefault((tenant, change.survivor.name, text), {})
-                    moved |= self._absorbed[tenant, subject, text]
-
-    def _retire(self, change: Retire) -> None:
-        survivor = change.survivor
-        for statement in change.retired:
-            if survivor and wording(statement) == wording(survivor):
-                continue
+        survivors = change.effects.survivors
+        for statement in lost(change):
             self.retired.append(statement)
             self._gone.add(wording(statement))
-            if survivor:
-                taken = {normalise(statement.text): statement, **self.absorbed(statement)}
+            taken = {normalise(statement.text): statement, **self.absorbed(statement)}
+            for survivor in survivors:
                 self._absorbed.setdefault(wording(survivor), {}).update(taken)
+        if names := renaming(change):
+            self.glossary.add(change)
+            old, new = names
+            for tenant, subject, text in list(self._absorbed) if old.category == ENTITY else ():
+                if (tenant, subject) == (old.tenant, old.text):
+                    moved = self._absorbed.setdefault((tenant, new.text, text), {})
+                    moved |= self._absorbed[tenant, subject, text]
 
 
-def chain_veto(unjudged: list[Statement]) -> str:
-    return (
-        f"The statement to be retired stands in for “{unjudged[0].text}”, which the jury has "
-        "not found in its replacement."
-    )
+def lost(change: Change) -> list[Statement]:
+    """The statements that a change retires without leaving a copy."""
+    effects = change.effects
+    kept = {wording(each) for each in effects.survivors}
+    return [each for each in effects.retired if wording(each) not in kept]

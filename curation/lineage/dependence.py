@@ -1,84 +1,52 @@
 """Whether one change builds on another, so that the earlier cannot be undone alone."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from curation.lineage.absorbed import wording
-from curation.memory import changes as c
-from curation.memory.snapshot import Entity, Statement
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC
+from curation.memory.changes import Change
+from curation.memory.effects import Edge, Effects, Thing
+from curation.memory.snapshot import Entity, Statement, Term
 
-_Thing = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class _Footprint:
-    needs: set[_Thing]
-    """What must be there for it to be made or undone."""
-    removes: set[_Thing]
-    makes: set[_Thing]
+_Keys = set[tuple[str, ...]]
 
 
-def builds_on(later: c.Change, earlier: c.Change) -> bool:
-    new, old = _footprint(later), _footprint(earlier)
-    if new.removes & (old.needs | old.makes) or new.needs & old.makes:
+def builds_on(later: Change, earlier: Change) -> bool:
+    new, old = later.effects, earlier.effects
+    (needs, removes, _), (needed, _, made) = _footprint(new), _footprint(old)
+    if removes & (needed | made) or needs & made or _terms(new.removed) & _types(old):
         return True
-    if isinstance(later, c.RenameTerm):
-        return (later.tenant, later.old) in _terms_written(earlier)
-    if isinstance(earlier, c.RenameTerm):
-        # Both names, since a meeting renames terms after its merges were drawn up.
-        renamed = {(earlier.tenant, earlier.old), (earlier.tenant, earlier.new)}
-        return isinstance(later, c.MergeEntities) and bool(renamed & _terms_written(later))
-    return False
+    # Both names count, since a meeting renames terms after its merges were drawn up.
+    return _merges(new) and bool(_terms(old.removed + old.kept) & _types(new))
 
 
-def _terms_written(change: c.Change) -> set[tuple[str, str]]:
-    """By tenant, the types of the entities and relations that a change makes, moves or drops."""
-    match change:
-        case c.MergeEntities(retired=entity):
-            tenant, terms = entity.tenant, (entity.type, *change.relation_types)
-        case c.Link(source=entity):
-            tenant, terms = entity.tenant, (RELATES_TO,)
-        case c.Gather(members=members):
-            tenant, terms = members[0].tenant, (RELATES_TO, TOPIC)
-        case c.Repoint(new=relation):
-            tenant, terms = relation.tenant, (relation.type,)
-        case c.Add(statement=statement):
-            tenant, terms = statement.tenant, (change.type, SYNTHESIZES)
-        case _:
-            return set()
-    return {(tenant, term) for term in terms}
+def _footprint(effects: Effects) -> tuple[_Keys, _Keys, _Keys]:
+    """What must be there for a change to be made or undone, what it removes, and what it makes."""
+    removed, kept = _keys(effects.removed), _keys(effects.kept)
+    if _merges(effects):
+        return removed, removed, kept  # The survivor is made anew from the two.
+    holders = {("entity", key) for each in effects.needed for key in each.entities}
+    # Where a statement is a node of its own, retiring it removes an entity too.
+    nodes = {("entity", each.id) for each in effects.retired}
+    return kept | _keys(effects.cited) | holders, (removed - kept) | nodes, _keys(effects.added)
 
 
-def _entity(entity: Entity) -> _Thing:
-    return "entity", entity.id
+def _merges(effects: Effects) -> bool:
+    return any(isinstance(each, Entity) for each in effects.removed)
 
 
-def _holders(*statements: Statement) -> set[_Thing]:
-    return {("entity", key) for statement in statements for key in statement.entities}
+def _keys(things: Iterable[Thing]) -> _Keys:
+    return {_key(each) for each in things if not isinstance(each, Edge)}
 
 
-def _footprint(change: c.Change) -> _Footprint:
-    match change:
-        case c.Retire(retired=retired, survivor=survivor):
-            kept: set[_Thing] = {wording(survivor)} if survivor else set()
-            gone: set[_Thing] = {wording(each) for each in retired}
-            gone -= kept
-            # Where a statement is a node of its own, retiring it removes an entity too.
-            gone |= {("entity", each.id) for each in retired}
-            return _Footprint(_holders(*retired, *filter(None, [survivor])) | kept, gone, set())
-        case c.MergeEntities(retired=old, survivor=new):
-            return _Footprint({_entity(old)}, {_entity(old)}, {_entity(new)})
-        case c.RenameTerm():
-            old_term = ("term", change.category, change.tenant, change.old)
-            new_term = ("term", change.category, change.tenant, change.new)
-            return _Footprint({new_term}, {old_term}, set())
-        case c.Link():
-            return _Footprint({_entity(change.source), _entity(change.target)}, set(), set())
-        case c.Gather():
-            return _Footprint({*map(_entity, change.members)}, set(), {("entity", change.topic)})
-        case c.Repoint(new=relation):
-            ends: set[_Thing] = {("entity", relation.source), ("entity", relation.target)}
-            return _Footprint(ends, set(), set())
-        case c.Add():
-            sources = _holders(*change.sources) | {wording(each) for each in change.sources}
-            return _Footprint(sources, set(), {wording(change.statement)})
+def _key(thing: Statement | Entity | Term) -> tuple[str, ...]:
+    if isinstance(thing, Term):
+        return "term", thing.category, thing.tenant, thing.name
+    return ("entity", thing.id) if isinstance(thing, Entity) else wording(thing)
+
+
+def _terms(things: Iterable[Thing]) -> _Keys:
+    return {(each.tenant, each.name) for each in things if isinstance(each, Term)}
+
+
+def _types(effects: Effects) -> _Keys:
+    return {(tenant, name) for tenant in effects.tenants for name in effects.types}

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from curation.guards.names import veto_names
-from curation.memory.changes import Change, MergeEntities, RenameTerm
+from curation.memory.changes import Change
 from curation.memory.names import ENTITY, meaning, spelling
-from curation.memory.snapshot import Entity
+from curation.memory.snapshot import Entity, Term
 from protocols.model import Json
 
 
@@ -29,11 +29,14 @@ def name_of(entity: Entity) -> Name:
 
 def renaming(change: Change | None) -> tuple[Name, Name] | None:
     """The name that a change drops, and the name that takes its place."""
-    match change:
-        case RenameTerm(category=category, tenant=tenant):
-            return Name(category, tenant, change.old), Name(category, tenant, change.new)
-        case MergeEntities(retired=old, survivor=new):
-            return name_of(old), name_of(new)
+    effects = change and change.effects
+    match effects and effects.removed + effects.kept:
+        case (Term() as old, Term() as new):
+            return Name(old.category, old.tenant, old.name), Name(
+                new.category, new.tenant, new.name
+            )
+        case (Entity() as retired, Entity() as survivor):
+            return name_of(retired), name_of(survivor)
     return None
 
 
@@ -64,7 +67,7 @@ class Glossary:
         return self._preferred(Name(category, tenant, name), spelling)
 
     def entity(self, name: str, tenant: str = "") -> str:
-        """Only the very name that was merged: no jury has seen what a new spelling names."""
+        """The name that a writer should use. A new spelling, which no jury has seen, is kept."""
         return self._preferred(Name(ENTITY, tenant, name), str)
 
     def _preferred(self, asked: Name, form: Callable[[str], str]) -> str:

@@ -60,8 +60,8 @@ def _superseded(text: str, history: History) -> bool:
     return any(
         normalise(retired.text) == text
         for decision in history.applied()
-        if "supersedes" in (decision.verdict or "")
-        for retired in getattr(decision.change, "retired", ())
+        if decision.change and "supersedes" in (decision.verdict or "")
+        for retired in decision.change.effects.retired
     )
 
 

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import blake2b
 
+from curation.memory.changes import RELATES_TO as RELATES_TO
+from curation.memory.changes import SYNTHESIZES as SYNTHESIZES
+from curation.memory.changes import TOPIC as TOPIC
 from curation.memory.snapshot import Term, TermCategory
 
 EXAMPLES = 3
 EXAMPLE_LENGTH = 120
-
-RELATES_TO = "RELATES_TO"
-SYNTHESIZES = "SYNTHESIZES"
-TOPIC = "Topic"
 
 _EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
 _YEAR_5000_IN_SECONDS = 1e11

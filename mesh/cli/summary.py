@@ -2,14 +2,17 @@
 
 from collections import Counter
 
+from pydantic import TypeAdapter
 from rich.console import Console
 from rich.text import Text
 
+from curation.memory.changes import Change
 from mesh.cli.shell import print_hanging
 from mesh.escaping import one_line
 from protocols.model import Json
 
 _TEXT_SHOWN = 600
+_CHANGE = TypeAdapter[Change](Change)
 _HEADINGS = {
     "applied": "Applied",
     "carried": "Carried, not yet written",
@@ -124,32 +127,9 @@ def _exhibit(decision: Json) -> list[tuple[str, str, str]]:
 
 
 def _diff(change: Json) -> list[tuple[str, str, str]]:
-    gone: list[str] = []
-    stays: list[str] = []
-    new: list[str] = []
-    match change["op"]:
-        case "retire":
-            copies = Counter(each["text"] for each in change["retired"])
-            gone = [text if n == 1 else f"{text}  (×{n})" for text, n in copies.items()]
-            stays = [change["survivor"]["text"]] if change["survivor"] else []
-        case "merge_entities":
-            gone, stays = [change["retired"]["name"]], [change["survivor"]["name"]]
-        case "rename_term":
-            category = change["category"].replace("_", " ")
-            gone, new = [f"{category} {change['old']}"], [f"{category} {change['new']}"]
-        case "link":
-            new = [f"{change['source']['name']} → {change['target']['name']}"]
-        case "gather":
-            new = [f"{member['name']} → {change['topic']}" for member in change["members"]]
-        case "repoint":
-            gone, new = (
-                [f"{edge['source']} {edge['type']} {edge['target']}"]
-                for edge in (change["old"], change["new"])
-            )
-        case "add":
-            new = [change["statement"]["text"]]
+    summary = _CHANGE.validate_python(change).effects.summary()
     return [
-        *(("-", text, "red") for text in gone),
-        *(("=", text, "") for text in stays),
-        *(("+", text, "green") for text in new),
+        *(("-", text, "red") for text in summary.removed),
+        *(("=", text, "") for text in summary.kept),
+        *(("+", text, "green") for text in summary.added),
     ]

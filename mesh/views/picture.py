@@ -3,26 +3,24 @@
 from typing import Literal
 
 from curation.decisions.decision import Decision
-from curation.memory import changes as c
-from curation.memory.snapshot import Entity, Statement
+from curation.memory.effects import Edge, Effects, Thing
+from curation.memory.snapshot import Entity, Statement, Term
 from protocols.model import Json
 
 Fate = Literal["kept", "removed", "added"]
 
 _MOST_OF_A_KIND = 12
 """A picture of 200 copies shows no more than one of a dozen."""
+_GIVES_WAY = {Statement: "gives way to", Entity: "merges into", Term: "becomes"}
 
 
 def picture(decision: Decision) -> Json:
     drawing = _Drawing()
-    for entity in decision.case.entities[:_MOST_OF_A_KIND]:
-        drawing.entity(entity)
-    for statement in decision.case.statements[:_MOST_OF_A_KIND]:
-        drawing.statement(statement)
-    for term in decision.case.terms:
-        drawing.node("term", term.name, term.name)
+    case = decision.case
+    for thing in case.entities[:_MOST_OF_A_KIND] + case.statements[:_MOST_OF_A_KIND] + case.terms:
+        drawing.thing(thing)
     if decision.change and not decision.case.advisory:
-        drawing.change(decision.change)
+        drawing.effects(decision.change.effects)
     return {"nodes": list(drawing.nodes.values()), "edges": list(drawing.edges.values())}
 
 
@@ -41,8 +39,17 @@ class _Drawing:
         edge = {"source": source, "target": target, "label": label, "fate": fate}
         self.edges[source, label, target] = edge
 
-    def entity(self, entity: Entity, fate: Fate = "kept") -> str:
-        return self.node("entity", entity.id, entity.name, fate)
+    def thing(self, thing: Thing, fate: Fate = "kept") -> str:
+        """Draw a thing, and return its node's id. An edge has none."""
+        match thing:
+            case Statement():
+                return self.statement(thing, fate)
+            case Entity():
+                return self.node("entity", thing.id, thing.name, fate)
+            case Term():
+                return self.node("term", thing.name, thing.name, fate)
+        self.edge(self.thing(thing.source), thing.label, self.thing(thing.target), fate)
+        return ""
 
     def statement(self, statement: Statement, fate: Fate = "kept") -> str:
         name = self.node("statement", statement.id, statement.text, fate)
@@ -52,33 +59,12 @@ class _Drawing:
             self.edge(subject, "holds", name, self.nodes[name]["fate"])
         return name
 
-    def change(self, change: c.Change) -> None:
-        match change:
-            case c.Retire(retired=retired, survivor=survivor):
-                for statement in retired[: _MOST_OF_A_KIND - 1]:
-                    gone = self.statement(statement, "removed")
-                    if survivor:
-                        self.edge(gone, "gives way to", self.statement(survivor), "kept")
-            case c.MergeEntities(retired=old, survivor=new):
-                self.edge(self.entity(old, "removed"), "merges into", self.entity(new), "kept")
-            case c.RenameTerm(old=was, new=now):
-                gone = self.node("term", was, was, "removed")
-                self.edge(gone, "becomes", self.node("term", now, now), "kept")
-            case c.Link(source=source, target=target):
-                self.edge(self.entity(source), "relates to", self.entity(target), "added")
-            case c.Gather(topic=topic, members=members):
-                made = self.node("entity", topic, topic, "added")
-                for member in members[:_MOST_OF_A_KIND]:
-                    self.edge(self.entity(member), "belongs to", made, "added")
-            case c.Repoint(old=broken, new=mended):
-                for relation in (broken, mended):
-                    start, end = (
-                        self.node("entity", n, n) for n in (relation.source, relation.target)
-                    )
-                    self.edge(
-                        start, relation.type, end, "added" if relation is mended else "removed"
-                    )
-            case c.Add(statement=statement, sources=sources):
-                made = self.statement(statement, "added")
-                for cited in sources[:_MOST_OF_A_KIND]:
-                    self.edge(made, "draws on", self.statement(cited), "added")
+    def effects(self, effects: Effects) -> None:
+        added = effects.added[: _MOST_OF_A_KIND + 1]  # One new node, and a dozen edges to it.
+        for thing in added:
+            self.thing(thing, "added")
+        for thing in effects.removed[: _MOST_OF_A_KIND - 1]:
+            gone = self.thing(thing, "removed")
+            for heir in effects.kept + added:
+                if type(heir) is type(thing) and not isinstance(heir, Edge):
+                    self.edge(gone, _GIVES_WAY[type(heir)], self.thing(heir), "kept")

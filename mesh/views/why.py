@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from curation.decisions.decision import Decision
-from curation.memory import changes as c
+from curation.memory.effects import Effects, statements_in, text_of
+from curation.memory.snapshot import Entity
 from curation.records.report import decision_report
 from meetings.catalogue import about_memory
 from meetings.clerk import Clerk
@@ -70,8 +71,8 @@ def _texts(decision: Decision) -> list[str]:
     case, change = decision.case, decision.change
     texts = [statement.text for statement in case.statements]
     texts += [entity.name for entity in case.entities] + [term.name for term in case.terms]
-    if isinstance(change, c.Add):
-        texts.append(change.statement.text)
+    if change:
+        texts += [each.text for each in statements_in(change.effects.added)]
     return texts or [case.question]
 
 
@@ -92,33 +93,28 @@ def _fate(decision: Decision, text: str) -> tuple[str, str]:
     if decision.status not in ("applied", "carried") or decision.change is None:
         fate = "restored" if decision.status == "undone" else "kept"
         return fate, _UNCHANGED.get(decision.status, "Kept.")
-    fate, told = _effect(decision.change, text)
+    fate, told = _effect(decision.change.effects, text)
     if decision.status == "carried":
         return "kept", f"Not yet written: it is to be {told}."
     return fate, f"{told[0].upper()}{told[1:]}."
 
 
-def _effect(change: c.Change, text: str) -> tuple[str, str]:
-    match change:
-        case c.Retire(retired=retired, survivor=None):
-            return "retired", "retired"
-        case c.Retire(retired=retired, survivor=survivor) if survivor:
-            if survivor.text != text:
-                return "retired", f"retired in favour of “{survivor.text}”"
-            if retired[0].text == text:
-                return "kept", f"kept once, with {len(retired)} further copy(ies) retired"
-            return "kept", f"kept in place of “{retired[0].text}”"
-        case c.MergeEntities(retired=old, survivor=new) if text == old.name:
-            return "retired", f"merged into “{new.name}”"
-        case c.MergeEntities(retired=old, survivor=new):
-            return "kept", f"kept, with “{old.name}” merged into “{new.name}”"
-        case c.RenameTerm(old=was, new=now):
-            return "retired" if text == was else "kept", f"unified: “{was}” becomes “{now}”"
-        case c.Add(statement=statement) if statement.text == text:
-            return "added", "added to the memory"
-        case c.Add(statement=statement):
-            return "kept", f"cited as a source of “{statement.text}”"
-    return "kept", "kept, with its links changed"
+def _effect(effects: Effects, text: str) -> tuple[str, str]:
+    """The fate of one statement or name under a change, in a word and in a phrase."""
+    retired, survivors = ([each.text for each in s] for s in (effects.retired, effects.survivors))
+    if text in map(text_of, statements_in(effects.added)):
+        return "added", "added to the memory"
+    if text in survivors and text in retired:
+        return "kept", f"kept once, with {retired.count(text)} further copy(ies) retired"
+    if text in survivors:
+        return "kept", f"kept in place of “{retired[0]}”"
+    if text in retired:
+        heirs = f" in favour of “{'” and “'.join(survivors)}”" if survivors else ""
+        return "retired", f"retired{heirs}"
+    gone = [each for each in effects.removed if text_of(each) == text]
+    if gone and isinstance(gone[0], Entity):
+        return "retired", f"merged into “{text_of(effects.kept[0])}”"
+    return "retired" if gone else "kept", effects.to_the_rest
 
 
 def _decided_by(decision: Decision) -> str:
