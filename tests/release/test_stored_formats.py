@@ -19,6 +19,7 @@ from curation.stores import MemorySource
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
 from tests.cli_kit import mesh, mesh_json
+from tests.release.frozen import holds
 
 RELEASES = sorted(Path(__file__).parent.glob("format_*"))
 
@@ -31,15 +32,6 @@ def stored(request, tmp_path, mesh_home, monkeypatch):
     with closing(sqlite3.connect(mesh_home / "ledger.db")) as ledger:
         ledger.executescript((folder / "ledger.sql").read_text())
     return folder
-
-
-def holds(found, expected):
-    """Later versions may add fields, and nothing else."""
-    if isinstance(expected, dict):
-        return all(key in found and holds(found[key], value) for key, value in expected.items())
-    if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(holds, found, expected))
-    return found == expected
 
 
 def test_there_is_a_release_to_check():
