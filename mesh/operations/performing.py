@@ -53,10 +53,10 @@ async def perform(operation: Operation, request: Request, given: Json) -> Json:
     try:
         result = await operation.handler(request, operation.arguments.model_validate(given))
     except ValidationError as error:
-        if operation.result and error.title == operation.result.__name__:
+        if error.title == operation.result.__name__:
             raise  # A reply that does not fit its model is our fault, not the caller's.
         raise BadInput(describe(error)) from None
-    return result.to_json() if isinstance(result, Model) else result
+    return result.to_json()
 
 
 def read_object(text: bytes | str, what: str) -> Json:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from mesh.access.callers import Caller, Role
 from mesh.runtime import Runtime
-from protocols.model import Json, Model
+from protocols.model import Model
 
 PREFIX = "/api/v1"
 
@@ -24,7 +24,7 @@ class Nothing(Model):
     pass
 
 
-Handler = Callable[[Request, Any], Awaitable[Model | Json]]
+Handler = Callable[[Request, Any], Awaitable[Model]]
 H = TypeVar("H", bound=Handler)
 
 
@@ -32,12 +32,12 @@ H = TypeVar("H", bound=Handler)
 class Operation:
     handler: Handler
     arguments: type[Model]
+    result: type[Model]
     role: Role
     """The least role that may call it."""
     tool: str | None
     route: str
     """Such as "POST /meetings/{meetingId}/votes", under PREFIX. Braces name arguments."""
-    result: type[Model] | None = None
     keyed: bool = False
     """A retry with the same idempotency key does nothing twice."""
 
@@ -66,21 +66,16 @@ OPERATIONS: list[Operation] = []
 
 
 def operation(
-    *,
-    role: Role,
-    tool: str | None = None,
-    route: str,
-    result: type[Model] | None = None,
-    keyed: bool = False,
+    *, role: Role, route: str, tool: str | None = None, keyed: bool = False
 ) -> Callable[[H], H]:
-    """Register `async def name(request, arguments: SomeModel)`. Agents read its docstring."""
+    """Register `async def name(request, arguments: Model) -> Model`. Agents read its docstring."""
 
     def register(handler: H) -> H:
         hints = get_type_hints(handler)
-        returned = result if hints["return"] == Json else hints["return"]
-        OPERATIONS.append(
-            Operation(handler, hints["arguments"], role, tool, route, returned, keyed)
-        )
+        result = hints.get("return")
+        if not (isinstance(result, type) and issubclass(result, Model)):
+            raise TypeError(f"{handler.__name__} must be annotated as returning a Model")
+        OPERATIONS.append(Operation(handler, hints["arguments"], result, role, tool, route, keyed))
         return handler
 
     return register

@@ -25,14 +25,14 @@ _IDEMPOTENCY_KEY = {
 def openapi_document(operations: Sequence[Operation]) -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Failure, "serialization")]
     models += [(operation.arguments, "validation") for operation in operations]
-    models += [(operation.result, "serialization") for operation in operations if operation.result]
+    models += [(operation.result, "serialization") for operation in operations]
     references, top = models_json_schema(models, ref_template="#/components/schemas/{model}")
     schemas = top["$defs"]
     paths: dict[str, Json] = {}
     for operation in operations:
         method, path = operation.method, operation.path
         arguments = schemas[references[operation.arguments, "validation"]["$ref"].split("/")[-1]]
-        result = references[operation.result, "serialization"] if operation.result else None
+        result = references[operation.result, "serialization"]
         failure = _content(references[Failure, "serialization"])
         paths.setdefault(path, {})[method.lower()] = {
             "operationId": operation.name,
@@ -41,7 +41,7 @@ def openapi_document(operations: Sequence[Operation]) -> Json:
             "tags": [path.removeprefix(PREFIX).split("/")[1]],
             **_inputs(operation, arguments),
             "responses": {
-                "200": {"description": "Done.", **_content(result or {"type": "object"})},
+                "200": {"description": "Done.", **_content(result)},
                 "4XX": {"description": "Bad input, or a rule refused it.", **failure},
                 "503": {"description": "A service that it needs is down.", **failure},
             },
