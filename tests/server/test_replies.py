@@ -82,7 +82,7 @@ async def runtime(tmp_path, monkeypatch, scribe, neo4j):
         yield runtime
 
 
-async def test_a_reply_that_does_not_fit_its_model_is_not_blamed_on_the_caller(runtime):
+async def test_a_reply_that_does_not_fit_its_model_is_not_blamed_on_the_caller():
     class Count(Model):
         count: int
 
@@ -90,8 +90,9 @@ async def test_a_reply_that_does_not_fit_its_model_is_not_blamed_on_the_caller(r
         return Count(count="many")
 
     broken = Operation(miscount, Nothing, Count, "viewer", None, "GET /count")
-    with pytest.raises(ValueError, match="count") as raised:
-        await perform(broken, Request(runtime, Caller("admin")), {})
+    async with open_runtime(load_settings()) as runtime:
+        with pytest.raises(ValueError, match="count") as raised:
+            await perform(broken, Request(runtime, Caller("admin")), {})
     assert failure_of(raised.value).status == 500
 
 
