@@ -1,1 +1,1 @@
-"""Being a juror: sitting a meeting, and voting and arguing through a chat model."""
+"""Being a juror: taking part in a meeting, and voting and arguing through a chat model."""

@@ -31,7 +31,7 @@ TOOL_ROUNDS = 2
 
 @contextmanager
 def _billed(scene: Scene) -> Iterator[Bill]:
-    """Calls that end in an error or are cancelled still go on the record."""
+    """Collect the cost of model calls, and record it even if they fail or are cancelled."""
     bill = Bill(scene.budget)
     try:
         yield bill
@@ -69,8 +69,7 @@ class ChatJuror:
 
         with _billed(scene) as bill:
             try:
-                reply = await self._model.complete(messages, bill)
-                verdict, reason = await self._read(reply, read, messages, bill, motion.options)
+                verdict, reason = await self._ask(messages, bill, read, motion.options)
             except NoAnswer as error:
                 calls = tuple(bill.calls)
                 return FailBallot(
@@ -87,10 +86,9 @@ class ChatJuror:
         facts = await self._facts(scene, question, standing)
         try:
             with _billed(scene) as bill:
-                reply = await self._inquire(scene, question, facts, bill)
+                reply = await self._use_tools(scene, question, facts, bill)
                 messages = self._messages("speech.md", facts)
-                reply = reply or await self._model.complete(messages, bill)
-                content = await self._read(reply, read_prose, messages, bill)
+                content = await self._ask(messages, bill, read_prose, reply=reply)
         except NoAnswer:
             return None
         return Speak(content=self._marked(scene, content, facts), calls=tuple(bill.calls))
@@ -100,11 +98,10 @@ class ChatJuror:
         messages = self._messages("draft.md", facts)
         try:
             with _billed(scene) as bill:
-                reply = await self._model.complete(messages, bill)
-                resolution = await self._read(reply, read_prose, messages, bill)
+                resolution = await self._ask(messages, bill, read_prose)
         except NoAnswer:
             return None
-        # A result leaves the scratch layer only as words of a motion, which the jury sees whole.
+        # A tool's result can reach the memory only as words of a motion that the jury sees.
         results = {each.result.id: each.result for each in scene.scratch if each.result}
         kept = [results[id_] for id_ in cited(resolution) if id_ in results]
         lines = [resolution, *(f"[{each.id}] {each.source}: {each.text}" for each in kept)]
@@ -136,7 +133,7 @@ class ChatJuror:
         task = self._prompts.render(template, **facts)
         return [{"role": "system", "content": system}, {"role": "user", "content": task}]
 
-    async def _inquire(
+    async def _use_tools(
         self, scene: Scene, question: Question, facts: Json, bill: Bill
     ) -> Reply | None:
         """Rounds of tool calls, whose results join `facts`. Returns the speech if one came.
@@ -166,15 +163,16 @@ class ChatJuror:
             lookups += await self._evidence.use(scene, question, tools, requests)
         return None
 
-    async def _read(
+    async def _ask(
         self,
-        reply: Reply,
-        read: Callable[[str], T],
         messages: list[Json],
         bill: Bill,
+        read: Callable[[str], T],
         options: Sequence[str] = (),
+        reply: Reply | None = None,
     ) -> T:
-        """The reply as `read` understands it, after one repair at most."""
+        """Get a reply unless one is given, and parse it. If that fails, ask once for a repair."""
+        reply = reply or await self._model.complete(messages, bill)
         try:
             return read(reply.whole_text())
         except Unreadable as fault:

@@ -25,7 +25,7 @@ class Evidence(Model):
 
     @classmethod
     def of(cls, source: str, text: str) -> Self:
-        """The id follows from the content, so jurors in different processes cite alike."""
+        """Make evidence whose id is a hash of it, so that every process gives it the same id."""
         text = printable(text)[:_LONGEST_EVIDENCE]
         digest = hashlib.sha256(f"{source}\0{text}".encode()).digest()
         return cls(id=f"E{int.from_bytes(digest) % 10**5:05}", source=source, text=text)
@@ -41,7 +41,7 @@ class EvidenceFetched(Note):
 
 
 class ToolCalled(Note):
-    """A meeting's results are its scratch layer: its jurors see them, and no later meeting does."""
+    """A juror's use of a tool. This meeting's jurors see the result, and no later one does."""
 
     type = "tool_called"
     topic: str | None = None

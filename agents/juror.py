@@ -30,7 +30,7 @@ class Scene:
 
 
 class Juror(Protocol):
-    """One that cannot serve at all raises a MeshError, and leaves with that as its reason."""
+    """Anything that votes. If it cannot serve at all, it raises a MeshError and so leaves."""
 
     @property
     def name(self) -> str: ...
@@ -40,7 +40,7 @@ class Juror(Protocol):
         """What it declares on joining. With `can_argue`, it is an `Advocate` as well."""
 
     async def ballot(self, scene: Scene, standing: Standing) -> Vote | FailBallot:
-        """Called for all of a round's motions at once. The juror limits its own concurrency."""
+        """Vote on a motion. A round's motions are all asked at once, so limit concurrency."""
 
 
 class Advocate(Juror, Protocol):
@@ -52,4 +52,4 @@ class Advocate(Juror, Protocol):
 
 class Researcher(Protocol):
     async def prepare(self, scene: Scene, standing: Standing | None) -> None:
-        """Fetch what the same call of `argue` will need, while another juror has the floor."""
+        """Fetch evidence for the coming `argue`, while another juror has the floor."""

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 async def sit(clerk: Clerk, meeting_id: str, juror: Juror) -> None:
-    """Sit until the meeting ends. All progress is read from the record, so any restart resumes."""
+    """Take part until the meeting ends. Progress is read from the record, so restarts resume."""
     seat = Seat(clerk, meeting_id, juror.name)
     try:
         state = await seat.state(fresh=True)
@@ -38,7 +38,7 @@ async def sit(clerk: Clerk, meeting_id: str, juror: Juror) -> None:
 
 
 def _moment(state: MeetingState, juror: str) -> object:
-    """While this stays the same, so does what the meeting wants of the juror."""
+    """A key that changes whenever the meeting wants something else of the juror."""
     stage = state.balloting and state.balloting.stage
     return state.position, state.attempt, stage, state.speaker == juror, juror in state.left
 
@@ -53,8 +53,8 @@ async def _together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
 
 
 class _Turn:
-    """A juror's part in one moment. When the moment passes, its thinking is cancelled, but never
-    a submission: work that was paid for always reaches the record."""
+    """Does what the meeting now wants of a juror. Once `_moment` changes, its model calls are
+    cancelled, but never a submission, so that work that was paid for reaches the record."""
 
     def __init__(self, seat: Seat, juror: Juror, state: MeetingState) -> None:
         self._seat = seat
@@ -69,7 +69,7 @@ class _Turn:
         self._unfit: str | None = None
 
     async def take(self) -> MeetingState:
-        """Returns the state in which the next moment has come."""
+        """Act, and then wait until the meeting wants something else. Returns that state."""
         try:
             await self._act()
         finally:
@@ -108,7 +108,7 @@ class _Turn:
             await self._prepare()
 
     async def _think(self, thought: Callable[[], Awaitable[T]]) -> T | None:
-        """None if the moment passed first, or if the juror failed."""
+        """Run a call to the juror. Returns None if the meeting moved on first or it failed."""
         if self._over:
             return None
         self._watcher = self._watcher or asyncio.create_task(self._watch())
@@ -139,7 +139,7 @@ class _Turn:
             thought.cancel()
 
     async def _pass(self) -> None:
-        """Say that it has no more to add, unless that would land in a later moment."""
+        """Declare the juror ready, unless the meeting has already moved on."""
         if not (self._over or self._passed(await self._seat.state())):
             key = f"ready {self._state.position} {self._state.attempt}"
             await self._seat.submit(Ready(), key=key)
@@ -199,7 +199,7 @@ class _Turn:
             await self._think(lambda: researcher.prepare(scene, standing))
 
     async def _speak_once(self) -> None:
-        """Its one speech ends its turn, and perhaps the phase, so drafts go first."""
+        """Draft and then speak, in that order, since the speech may end the phase."""
         await self._draft()
         if self._advocate and (debated := threads.debated(self._state)):
             spoke = await self._argue(threads.for_one_speech(self._state, self._name, debated))
@@ -237,19 +237,19 @@ class _Turn:
         return Counter(s.actor for s in self._seat.speeches_this_phase() if Thread.of(s) == thread)
 
     async def _hear(self, thread: Thread, speeches: int) -> None:
-        """Wait, within reason, until the topic is open and each peer has spoken this often."""
+        """Wait, for a limited time, until the topic is open and each peer has spoken this often."""
 
         async def peers() -> None:
-            while not (state := (await self._seat.scene()).state).outcome:
-                said = self._speeches_in(thread)
-                opener = threads.opener(state, thread.topic)
+            state = (await self._seat.scene()).state
+            while not state.outcome:
+                said, opener = self._speeches_in(thread), threads.opener(state, thread.topic)
                 if not any(
                     name == opener or (state.joined[name].can_argue and said[name] < speeches)
                     for name in state.present
                     if name != self._name and name not in state.ready
                 ):
                     return
-                await self._seat.after(state.seq)
+                state = (await self._seat.scene(after=state.seq)).state
 
         phase = self._state.phases[self._state.position]
         patience = min(phase.turn_seconds, phase.seconds(len(self._state.seats)) / 4)
@@ -272,7 +272,7 @@ class _Turn:
         await self._seat.notes_taken()  # Evidence stands in the record before what cites it.
         state = await self._seat.state()
         if state.outcome or self._passed(state):
-            self._seat.write_off(speech)
+            self._seat.record_late_cost(speech)
             return False
         if not (speech.topic or speech.motion_id or speech.reply_to):
             speech = speech.model_copy(

@@ -25,7 +25,7 @@ _LOOKUPS_SHOWN = 12
 
 
 def _quoted(value: object) -> str:
-    """As JSON, a text cannot close its own quotation or start a line of the prompt."""
+    """Quote a value as JSON, so that it cannot close its quotation or start a line."""
     text = json.dumps(value, ensure_ascii=False, indent=2 if isinstance(value, dict) else None)
     return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text)
 
@@ -73,22 +73,22 @@ def _read(path: Path) -> str:
     return "\n".join(line.rstrip() for line in text.splitlines()) + "\n"
 
 
-class _Masks:
-    """One juror's names for the others on one question."""
+class _Aliases:
+    """Hides who the other jurors are from one juror, under new aliases for each question."""
 
     def __init__(self, state: MeetingState, juror: str, dice: random.Random) -> None:
         peers = [name for name in state.spec.invited_participants if name != juror]
         dice.shuffle(peers)
-        self.aliases = {name: f"Juror {number}" for number, name in enumerate(peers, 1)}
+        self.by_name = {name: f"Juror {number}" for number, name in enumerate(peers, 1)}
         self._stand_ins = {
             seat.model: "a model" for seat in state.joined.values() if seat.model
-        } | {**self.aliases, juror: "you"}
+        } | {**self.by_name, juror: "you"}
         # A name of one letter would be found in every sentence.
         words = sorted((word for word in self._stand_ins if len(word) > 1), key=len, reverse=True)
         self._pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words)) or '$^'})(?!\w)")
 
     def name(self, juror: str | None) -> str:
-        return self.aliases.get(juror or "", "You")
+        return self.by_name.get(juror or "", "You")
 
     def words(self, text: str) -> str:
         # A speaker's "Juror 1" is by its own aliases, which mean someone else to this reader.
@@ -101,7 +101,7 @@ def view(scene: Scene, juror: str, question: Question, standing: Standing | None
     state, thread = scene.state, question.thread
     dice = random.Random(f"{state.charter.seed} {juror} {thread.motion_id or thread.topic}")
     shown = _in_own_order(question.exhibit.get("shown"), dice)
-    masks = _Masks(state, juror, dice)
+    peers = _Aliases(state, juror, dice)
     general = state.spec.memory is None
     return {
         "meeting": state.spec if general else None,
@@ -110,8 +110,8 @@ def view(scene: Scene, juror: str, question: Question, standing: Standing | None
         "question": standing and standing.motion.question,
         "options": standing.motion.options if standing else (),
         "shown": shown,
-        "ballots": _revealed(standing, juror, masks) if standing else [],
-        "speeches": _heard(scene, thread, masks),
+        "ballots": _revealed(standing, juror, peers) if standing else [],
+        "speeches": _heard(scene, thread, peers),
         "lookups": [
             called
             for called in scene.scratch
@@ -132,16 +132,16 @@ def _in_own_order(shown: Any, dice: random.Random) -> Any:
     return shown
 
 
-def _revealed(standing: Standing, juror: str, masks: _Masks) -> list[Json]:
+def _revealed(standing: Standing, juror: str, peers: _Aliases) -> list[Json]:
     return [
-        {"juror": masks.name(name), "verdict": ballot.verdict, "reason": masks.words(ballot.reason)}
-        for name in (juror, *masks.aliases)
+        {"juror": peers.name(name), "verdict": ballot.verdict, "reason": peers.words(ballot.reason)}
+        for name in (juror, *peers.by_name)
         if (ballot := own_ballot(standing, name)) and ballot.verdict
     ]
 
 
 def _bears_on(state: MeetingState, said_in: Thread, thread: Thread) -> bool:
-    """In a curation meeting only a motion's own thread does; in a general one, its topic too."""
+    """Whether words in `said_in` bear on `thread`. In a general meeting, its topic's do too."""
     if state.spec.memory is not None:
         return said_in == thread
     standing = state.motions.get(thread.motion_id or "")
@@ -149,7 +149,7 @@ def _bears_on(state: MeetingState, said_in: Thread, thread: Thread) -> bool:
     return topic is None or said_in in (thread, Thread(topic), Thread())
 
 
-def _heard(scene: Scene, thread: Thread, masks: _Masks) -> list[Json]:
+def _heard(scene: Scene, thread: Thread, peers: _Aliases) -> list[Json]:
     state = scene.state
     speeches = [
         speech
@@ -158,6 +158,6 @@ def _heard(scene: Scene, thread: Thread, masks: _Masks) -> list[Json]:
         and speech.data["content"] != introduction(state, speech.actor or "")
     ]
     return [
-        {"juror": masks.name(speech.actor), "said": masks.words(speech.data["content"])}
+        {"juror": peers.name(speech.actor), "said": peers.words(speech.data["content"])}
         for speech in speeches[-_SPEECHES_SHOWN:]
     ]

@@ -12,12 +12,12 @@ _REASON_WIDTH = 200
 
 
 def own_ballot(standing: Standing, juror: str) -> Ballot | None:
-    """Its latest revealed ballot."""
+    """A juror's latest revealed ballot on a motion."""
     return next((b for b in reversed(standing.ballots) if b.juror == juror), None)
 
 
 def remark(state: MeetingState, juror: str) -> str | None:
-    """None when the phase gives it nothing to report."""
+    """A juror's stock speech for this phase, or None if it has nothing to report."""
     purpose = state.phases[state.position].purpose
     if purpose == "introduce":
         return introduction(state, juror)

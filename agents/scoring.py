@@ -10,7 +10,7 @@ import numpy as np
 
 from agents import threads
 from agents.citations import EvidenceFetched, ToolCalled, cited
-from agents.seat import patiently
+from agents.seat import retrying
 from agents.threads import Thread
 from agents.tools import Embed
 from meetings.chain import Event
@@ -37,7 +37,7 @@ class SpeechScored(Note):
 
 
 async def score_speeches(clerk: Clerk, meeting_id: str, embed: Embed) -> None:
-    """Returns once the meeting has ended and all is scored, or when scoring fails."""
+    """Score each speech until the meeting ends. A failure is logged, and stops only this."""
     try:
         await _Scorer(clerk, meeting_id, embed).run()
     except Exception as error:
@@ -59,15 +59,15 @@ class _Scorer:
 
     async def run(self) -> None:
         while True:
-            state = await patiently(self._catch_up)
+            state = await retrying(self._catch_up)
             if self._unscored:
                 await asyncio.sleep(0)  # Viewers get the speech before the model takes the cores.
                 scores = await asyncio.to_thread(self._score, state)
-                await patiently(partial(self._record, scores))
+                await retrying(partial(self._record, scores))
             elif state.outcome:
                 return
             else:
-                await patiently(self._close_if_spent)
+                await retrying(self._close_if_repeating)
 
     async def _catch_up(self) -> MeetingState:
         state = await self._clerk.wait(self._meeting_id, self._read)
@@ -133,7 +133,7 @@ class _Scorer:
             # The last speech is what ends a meeting, so its score always comes afterwards.
             await self._clerk.extend(self._meeting_id, None, *scores)
 
-    async def _close_if_spent(self) -> None:
+    async def _close_if_repeating(self) -> None:
         state = await self._clerk.state(self._meeting_id, fresh=False)
         if state.seq != self._read or not state.phase or state.phase.purpose != "deliberate":
             return

@@ -1,4 +1,4 @@
-"""A juror's line to the clerk. It outlasts a ledger that is briefly away, and loses no cost."""
+"""A juror's connection to the clerk. It waits out a short outage, and records every cost."""
 
 import asyncio
 import logging
@@ -22,7 +22,8 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 300
 
 
-async def patiently(request: Callable[[], Awaitable[T]]) -> T:
+async def retrying(request: Callable[[], Awaitable[T]]) -> T:
+    """Make a request, and repeat it for up to five minutes while the ledger is unavailable."""
     pause, waited = 0.05, 0.0
     while True:
         try:
@@ -43,13 +44,13 @@ class Seat:
         self._meeting_id = meeting_id
         self._budget = budget_of(meeting_id)
         self._speeches: list[Event] = []
-        self._scratch: list[ToolCalled] = []
+        self._tool_calls: list[ToolCalled] = []
         self._read = 0
         self._phase_began = 0
         self._notes: list[asyncio.Task[Refusal | None]] = []
 
     async def state(self, *, fresh: bool = False) -> MeetingState:
-        state = await patiently(lambda: self._clerk.state(self._meeting_id, fresh=fresh))
+        state = await retrying(lambda: self._clerk.state(self._meeting_id, fresh=fresh))
         self._budget.see(state)
         return state
 
@@ -62,13 +63,14 @@ class Seat:
             return state.outcome or holds(state)
 
         while not met(state):
-            state = await patiently(lambda: self._clerk.until(self._meeting_id, met))
+            state = await retrying(lambda: self._clerk.until(self._meeting_id, met))
         return state
 
-    async def scene(self, topic: str | None = None) -> Scene:
-        state = await self.state()
+    async def scene(self, topic: str | None = None, after: int = 0) -> Scene:
+        """What the juror may see, once the meeting is past event `after` or over."""
+        state = await self.until(lambda state: state.seq > after)
         while self._read < state.seq:
-            page = await patiently(lambda: self._clerk.events(self._meeting_id, self._read))
+            page = await retrying(lambda: self._clerk.events(self._meeting_id, self._read))
             for event in page:
                 if event.seq <= self._read:
                     continue  # Another of this juror's tasks read it meanwhile.
@@ -76,21 +78,21 @@ class Seat:
                 if event.type == Speak.type:
                     self._speeches.append(event)
                 elif event.type == ToolCalled.type:
-                    self._scratch.append(ToolCalled.model_validate(event.data))
+                    self._tool_calls.append(ToolCalled.model_validate(event.data))
                 elif event.type == PhaseStarted.type:
                     self._phase_began = event.seq
-        speeches, scratch = tuple(self._speeches), tuple(self._scratch)
-        return Scene(self._meeting_id, state, speeches, topic, scratch, self._budget, self.note)
+        speeches, calls = tuple(self._speeches), tuple(self._tool_calls)
+        return Scene(self._meeting_id, state, speeches, topic, calls, self._budget, self.note)
 
     def speeches_this_phase(self) -> list[Event]:
-        """As far as the last `scene` read."""
+        """This phase's speeches, up to the last call of `scene`."""
         return [speech for speech in self._speeches if speech.seq > self._phase_began]
 
     async def submit(self, *commands: Command, key: str | None = None) -> Refusal | None:
-        """Returns the refusal, if any, after recording what the refused work had cost."""
+        """Submit commands. If they are refused, record what they cost and return the refusal."""
         calls = [call for paid in commands if isinstance(paid, Paid) for call in paid.calls]
         try:
-            await patiently(
+            await retrying(
                 lambda: self._clerk.submit(self._meeting_id, self.name, *commands, key=key)
             )
         except Refusal as refusal:
@@ -105,7 +107,7 @@ class Seat:
     def note(self, note: Note) -> None:
         self._notes.append(asyncio.create_task(self.submit(note)))
 
-    def write_off(self, late: Paid) -> None:
+    def record_late_cost(self, late: Paid) -> None:
         if late.calls:
             self.note(Spent(calls=late.calls, detail="The answer came too late."))
 
@@ -116,8 +118,3 @@ class Seat:
     def abandon(self) -> None:
         while self._notes:
             self._notes.pop().cancel()
-
-    async def after(self, seq: int) -> MeetingState:
-        state = await patiently(lambda: self._clerk.wait(self._meeting_id, seq))
-        self._budget.see(state)
-        return state

@@ -63,7 +63,7 @@ def split_motions(state: MeetingState) -> list[str]:
 
 
 def debated(state: MeetingState) -> list[Thread]:
-    """The threads that call for a model's own words."""
+    """The threads on which jurors argue in this phase, rather than make stock remarks."""
     purpose = state.phases[state.position].purpose
     deliberating = purpose == "deliberate"
     if purpose == "introduce" or (deliberating and not state.spec.voting.deliberation_rounds):
@@ -79,7 +79,7 @@ def debated(state: MeetingState) -> list[Thread]:
 
 
 def for_one_speech(state: MeetingState, juror: str, threads: list[Thread]) -> Thread:
-    """With a single turn: a topic of its own to open, the least argued motion, or everything."""
+    """Pick the thread for a single turn: its own topic, the least argued motion, or all."""
     for thread in threads:
         if thread.topic and opener(state, thread.topic) == juror:
             return thread
@@ -89,7 +89,7 @@ def for_one_speech(state: MeetingState, juror: str, threads: list[Thread]) -> Th
 
 
 def opener(state: MeetingState, topic: str | None) -> str | None:
-    """The juror for whom this topic is still waiting."""
+    """The named speaker who has yet to open this topic, if any."""
     for item in state.spec.agenda:
         if item.topic == topic and item.speaker in state.present:
             return None if any(opened == topic for opened, _ in state.threads) else item.speaker
@@ -97,7 +97,7 @@ def opener(state: MeetingState, topic: str | None) -> str | None:
 
 
 def filed_under(state: MeetingState, juror: str, thread: Thread) -> Thread:
-    """Where the rules will take a speech meant for this thread."""
+    """The thread to file a speech under: this one, or another if the rules would refuse it."""
     if thread.motion_id or (thread.topic and opener(state, thread.topic) in (None, juror)):
         return thread
     on_business = state.phases[state.position].purpose in ("present", "deliberate", "discuss")
@@ -110,7 +110,7 @@ def filed_under(state: MeetingState, juror: str, thread: Thread) -> Thread:
 
 
 def briefs_due(state: MeetingState, juror: str) -> list[Brief]:
-    """Drafting waits for the last phase that takes proposals, so that it follows the debate."""
+    """What a juror must draft now. Drafts wait for the last phase that takes proposals."""
     following = state.phases[state.position + 1 : state.position + 2]
     if not may_propose(state) or any(phase.purpose != "conclude" for phase in following):
         return []

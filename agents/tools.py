@@ -23,7 +23,7 @@ class Tool:
     description: str
     schema: Json
     run: Callable[[Json], Awaitable[str]]
-    """The message of a MeshError is shown and recorded; that of any other error is not."""
+    """Runs the tool. Only a MeshError's message is shown and recorded, not any other error's."""
     seconds: float = 20
 
     def offer(self) -> Json:
@@ -50,7 +50,7 @@ class Toolbox:
         self._vectors: NDArray[np.float32] | None = None
 
     def nearest(self, question: str) -> list[Tool]:
-        """Blocks. A few tools are all shown, with no embedding."""
+        """The tools that best suit a question, or all if they are few. It blocks to embed."""
         if len(self._tools) <= TOOLS_SHOWN:
             return self._tools
         if self._vectors is None:

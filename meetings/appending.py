@@ -48,15 +48,15 @@ class Appender:
         marks = ["?" if self._sqlite else "%s"] * len(table(EventRow).c)
         self._insert = f"INSERT INTO events VALUES ({', '.join(marks)})"
         self._thread = ThreadPoolExecutor(1, "ledger-write")
-        self._impatient: Connection | None = None
+        self._no_wait: Connection | None = None
         self._quick = False
         self._queue: list[tuple[Entry, asyncio.Future[None]]] = []
         self._flusher: asyncio.Task[None] | None = None
 
     def close(self) -> None:
         self._thread.shutdown()
-        if self._impatient:
-            self._impatient.close()
+        if self._no_wait:
+            self._no_wait.close()
 
     async def append(self, entry: Entry) -> None:
         done = asyncio.get_running_loop().create_future()
@@ -68,7 +68,7 @@ class Appender:
     async def _flush(self) -> None:
         while self._queue:
             group, self._queue = self._queue, []
-            errors = await self._settle([entry for entry, _ in group])
+            errors = await self._commit_group([entry for entry, _ in group])
             for (_, done), error in zip(group, errors, strict=True):
                 if done.cancelled():
                     continue
@@ -77,7 +77,7 @@ class Appender:
                 else:
                     done.set_result(None)
 
-    async def _settle(self, entries: list[Entry]) -> list[Exception | None]:
+    async def _commit_group(self, entries: list[Entry]) -> list[Exception | None]:
         error = await self._commit(entries)
         # After an outage it may have been committed, and trying again would pass for a conflict.
         if error and len(entries) > 1 and not isinstance(error, Unavailable):
@@ -111,14 +111,14 @@ class Appender:
     @contextmanager
     def _without_waiting(self) -> Iterator[Connection]:
         try:
-            if self._impatient is None or self._impatient.invalidated:
+            if self._no_wait is None or self._no_wait.invalidated:
                 connection = self._engine.connect()
                 connection.detach()  # The pool's other users do wait.
                 with connection.begin():
                     connection.exec_driver_sql("PRAGMA busy_timeout=0")
-                self._impatient = connection
-            with self._impatient.begin():
-                yield self._impatient
+                self._no_wait = connection
+            with self._no_wait.begin():
+                yield self._no_wait
         except exc.OperationalError as error:
             if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
                 raise _Locked from None

@@ -1,4 +1,4 @@
-"""How news of committed events travels. It may be lost, so the ledger is always the truth."""
+"""Announcing committed events. An announcement may be lost, so the ledger is the truth."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -15,13 +15,13 @@ class Bus(Protocol):
         """How long a follower may hear nothing before it reads the ledger."""
 
     def publish(self, events: Sequence[Event]) -> None:
-        """Never blocks and never raises."""
+        """Announce events. It never blocks and never raises."""
 
     def listen(self, listener: Listener) -> None: ...
 
 
 class LocalBus:
-    """Reaches this process only. Others follow it by reading the ledger, so they read often."""
+    """A bus within one process. Other processes learn of events by polling the ledger."""
 
     poll_seconds = 0.1
 

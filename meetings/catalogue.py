@@ -27,7 +27,7 @@ def _storable(text: str) -> str:
 
 
 Words = Annotated[str, Field(max_length=2_000), AfterValidator(_storable)]
-"""What a caller looks for. Any database can be asked about it."""
+"""Search text, limited to the characters that both SQLite and Postgres accept."""
 
 
 class Period(Model):
@@ -76,7 +76,7 @@ class MeetingFilter(Period):
 
 
 def about_memory(name: str) -> ColumnElement[bool]:
-    """By the name that the meeting used, the end of its path, or the address behind the name."""
+    """Match meetings by the memory's name, the end of its path, or its full address."""
     decided = select(_DECISIONS.c.meeting_id).where(_DECISIONS.c.memory == name)
     return or_(
         MEETINGS.c.memory == name,

@@ -6,12 +6,16 @@ import re
 import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from protocols.events import Body, parse_body
 from protocols.model import Json
 from protocols.rules import require_known
 
 GENESIS = "0" * 64
+
+_KEYS = ("meetingId", "seq", "type", "at", "actor", "data", "prev", "hash")
+_values = attrgetter("meeting_id", *_KEYS[1:])
 
 _EXACT = 2**53
 """Up to here, a double holds every integer."""
@@ -66,29 +70,18 @@ class Event:
         return parse_body(self.type, self.data)
 
     def intact(self) -> bool:
-        fields = (self.meeting_id, self.seq, self.type, self.at, self.actor, self.data, self.prev)
-        return _digest(*fields) == self.hash
+        return _digest(*_values(self)[:-1]) == self.hash
 
     def to_json(self) -> Json:
-        return {
-            "meetingId": self.meeting_id,
-            "seq": self.seq,
-            "type": self.type,
-            "at": self.at,
-            "actor": self.actor,
-            "data": self.data,
-            "prev": self.prev,
-            "hash": self.hash,
-        }
+        return dict(zip(_KEYS, _values(self), strict=True))
 
     @classmethod
     def from_json(cls, document: Json) -> "Event":
-        keys = ("meetingId", "seq", "type", "at", "actor", "data", "prev", "hash")
-        return cls(*(document[key] for key in keys))
+        return cls(*(document[key] for key in _KEYS))
 
 
 def by_value(value: object) -> object:
-    """Gives each number one spelling, since jq and JavaScript read all as doubles: 1.0 is 1."""
+    """Write equal numbers alike (1.0 as 1), so that a hash survives jq and JavaScript."""
     if isinstance(value, str):
         return value
     if isinstance(value, dict):

@@ -32,7 +32,7 @@ def new_meeting_id() -> str:
 
 
 class Clerk:
-    """Any number of clerks may share a ledger: the (meeting, seq) key settles their races."""
+    """Records commands. Many clerks may share a ledger: the (meeting, seq) key settles races."""
 
     def __init__(
         self, ledger: Ledger, bus: Bus, notary: Notary, clock: Callable[[], datetime] = utcnow
@@ -193,7 +193,7 @@ class Clerk:
         return entry.events[0]
 
     async def _reveal(self, mirror: Mirror, minutes: Minutes) -> None:
-        if minutes.reveal_due:
+        if minutes.state.balloting and minutes.state.balloting.closed:
             minutes.reveal(await self.ledger.sealed(mirror.meeting_id))
 
     async def _commit(self, mirror: Mirror, minutes: Minutes, entry: Entry) -> None:

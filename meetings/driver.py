@@ -16,7 +16,7 @@ from protocols.events import Note, Resume
 from protocols.state import MeetingState
 
 Action = Callable[[str], Awaitable[None]]
-"""Takes a meeting's id. After a crash it is called again, so it must repeat nothing."""
+"""Work on the meeting with this id. It is called again after a crash, so it must be idempotent."""
 
 
 class RecordClosed(Note):

@@ -113,7 +113,7 @@ async def _acquire(ledger: Ledger, name: str, holder: str, seconds: float) -> No
 
 
 async def _release(ledger: Ledger, holder: str) -> None:
-    """If the ledger is away, keep trying: to its neighbours, a live process's row never expires."""
+    """Delete the lease, retrying while the ledger is down: here, it lasts as long as we run."""
     _held.discard(holder)
     release = delete(_LEASES).where(_LEASES.c.holder == holder)
 

@@ -73,7 +73,7 @@ class Ledger:
         return await self.transact(lambda connection: connection.execute(statement).rowcount)
 
     async def append(self, entry: Entry) -> None:
-        """Return once the entry is durable. Entries that arrive together share one commit."""
+        """Add an entry's events, and return once they are durable."""
         await self._appender.append(entry)
 
     async def events(

@@ -1,4 +1,4 @@
-"""This process's copy of each meeting in use, kept level with the ledger for its followers."""
+"""This process's copy of each meeting in use, kept up to date for those who wait on it."""
 
 import asyncio
 import logging
@@ -78,7 +78,7 @@ def _wake(waiter: asyncio.Future[None]) -> None:
 
 
 class Mirrors:
-    """Followers pull from here at their own pace, so a slow one holds up nobody."""
+    """All of a process's mirrors. Followers pull at their own pace, so none holds up another."""
 
     def __init__(self, ledger: Ledger, bus: Bus) -> None:
         self._ledger = ledger
@@ -166,18 +166,18 @@ class Mirrors:
             self._news.set()
 
     async def _poll(self) -> None:
-        """One query serves every follower in the process, however many there are."""
+        """Look for other processes' events, with one query for all the followers in this one."""
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._bus.poll_seconds):
                     await self._news.wait()
             self._news.clear()
             try:
-                await self._level()
+                await self._refresh()
             except Unavailable as error:
                 log.debug("followers wait for the ledger: %s", error)
 
-    async def _level(self) -> None:
+    async def _refresh(self) -> None:
         watched = {key: mirror for key, mirror in self._in_use.items() if mirror.waiters}
         if not watched:
             return

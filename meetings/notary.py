@@ -22,7 +22,7 @@ def event_message(digest: str) -> bytes:
 
 
 def head_message(meeting_id: str, seq: int, digest: str) -> bytes:
-    """Worded apart from an event's message, so that no event can pass for the last one."""
+    """What is signed for a head. It differs from an event's, so no event can pass for the last."""
     return f"jury-mesh head {meeting_id} {seq} {digest}".encode()
 
 
@@ -64,7 +64,7 @@ class Notary:
         _ = self._key
 
     def seal(self, unsigned: Sequence[Event]) -> SealRow:
-        """Each event is signed too, so that a rebuilt chain shows where it was changed."""
+        """Sign the head, and each event too, so that a rebuilt chain shows where it was changed."""
         head = unsigned[-1]
         signatures = [self._key.sign(event_message(event.hash)).hex() for event in unsigned]
         return SealRow(

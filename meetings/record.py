@@ -13,7 +13,7 @@ FORMAT = 1
 
 
 async def signed_chain(ledger: Ledger, meeting_id: str) -> Json:
-    """Exactly what is stored, right or wrong. `head` is None until the meeting has closed."""
+    """Export a meeting's events as stored, unchecked. `head` is None until it has closed."""
     query = select(SealRow).where(SealRow.meeting_id == meeting_id).order_by(col(SealRow.seq))
     # Read again if a new head was signed in between, so that seals and events agree.
     seals = await ledger.find(query)

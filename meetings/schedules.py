@@ -46,7 +46,7 @@ class ScheduleRow(SQLModel, table=True):
 
 
 class RunRow(SQLModel, table=True):
-    """Replicas that read the same schedule claim the same number, so only one of them wins."""
+    """One run of a schedule. Servers that race for it insert the same key, so one wins."""
 
     __tablename__ = "schedule_runs"
 
@@ -103,7 +103,7 @@ class Schedules:
         return await self.named(name)
 
     async def resume(self, name: str, now: datetime) -> ScheduleRow:
-        """A pause is not downtime, so nothing is caught up."""
+        """Resume from now on. Runs missed during the pause are not made up."""
         row = await self.named(name)
         if row.paused:
             next_at = stamp(next_due(row.cron, row.timezone, now))
@@ -111,13 +111,13 @@ class Schedules:
         return await self.named(name)
 
     async def remove(self, name: str) -> ScheduleRow:
-        """Its meetings stay, and one that is under way carries on."""
+        """Delete a schedule. Its meetings stay, and one that is under way carries on."""
         row = await self.named(name)
         await self._ledger.execute(delete(_SCHEDULES).where(_SCHEDULES.c.id == row.id))
         return row
 
     async def runs(self, schedule: ScheduleRow, limit: int) -> list[Json]:
-        """The newest first."""
+        """A schedule's runs, newest first."""
         query = (
             _RUNS.outerjoin(MEETINGS, MEETINGS.c.id == _RUNS.c.meeting_id)
             .select()
@@ -141,7 +141,7 @@ class Schedules:
         return str(last[0]["meetingId"]) if last and last[0]["outcome"] is None else None
 
     async def commit(self, writes: list[Executable]) -> None:
-        """A claim that has no meeting to go with it. A lost race is a Conflict."""
+        """Commit the claim of a run that created no meeting. A lost race is a Conflict."""
 
         def work(connection: Connection) -> None:
             for write in writes:

@@ -15,7 +15,7 @@ from protocols.recount import objection
 from protocols.state import MeetingState
 
 Examiner = Callable[[MeetingState, Event], str | None]
-"""A higher package's objection to an event that the rules have passed, given the state after it."""
+"""A further check of each event, given the state after it. It returns what is wrong, or None."""
 
 
 class Finding(Model):
@@ -33,7 +33,7 @@ class _Fault(Exception):
 
 
 def verify(record: Json, public_key: str, examine: Examiner | None = None) -> Finding:
-    """`public_key` comes from the checker. The one inside a record proves nothing."""
+    """Check a record against the caller's `public_key`; the key inside it proves nothing."""
     if not isinstance(record.get("events"), list) or not isinstance(record.get("format"), int):
         raise BadInput("This is not a Jury Mesh record: it has no `format` and `events`")
     if record["format"] > FORMAT:

@@ -10,7 +10,7 @@ from protocols.state import SCHEDULED, MeetingState, Standing
 
 
 def admit(state: MeetingState, act: e.Act, actor: str | None, now: datetime) -> e.Act | None:
-    """The act as it enters the record, or None if it repeats what is already so."""
+    """Check a command, and return it as it will be recorded, or None if it changes nothing."""
     if state.outcome:
         raise Refusal("meeting-over", f"The meeting has ended ({state.outcome})")
     if act.since > state.rules:

@@ -1,7 +1,7 @@
 """The conditions on which a meeting ends. Each gives the reason to record, or None if unmet."""
 
-from protocols.quorum import shortfall
 from protocols.state import MeetingState
+from protocols.tally import shortfall
 
 
 def too_few_ready(state: MeetingState) -> str | None:

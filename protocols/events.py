@@ -1,4 +1,4 @@
-"""Everything that can stand in a meeting's chain.
+"""Every type of event in a meeting's record.
 
 An `Act` is a command: once the rules admit it, it is recorded as it is. A `RuleStep` follows by
 rule alone. A `Note` does not move the meeting on; higher packages subclass it for their events.
@@ -93,7 +93,7 @@ class Ready(Act):
 
 
 class Leave(Act):
-    """The seat stays in the count, so leaving never lowers the bar."""
+    """A juror leaves. Its seat stays in the count, so that leaving never lowers the bar."""
 
     type = "left"
     reason: Text
@@ -121,7 +121,7 @@ class Cast(Act, Paid):
 
 
 class FailBallot(Act, Paid):
-    """It is public at once, so `detail` must not quote the model's reply."""
+    """A juror could not vote. This is public at once, so `detail` must not quote its reply."""
 
     type = "ballot_failed"
     motion_id: str
@@ -153,7 +153,7 @@ class CloseDebate(Order):
 
 
 class Resume(Order):
-    """Every running deadline starts again, so that downtime counts against nobody."""
+    """Restart every running deadline after a crash, so that downtime counts against nobody."""
 
     type = "meeting_resumed"
 

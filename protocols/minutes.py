@@ -1,4 +1,4 @@
-"""Commands in, events out: the rules put together, with time and salt as inputs."""
+"""Turning commands into events by applying the rules. The caller supplies time and salt."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ Envelope = tuple[str, int, str]
 
 
 class Vote(e.Paid):
-    """The one command that is not recorded as it is: the chain gets only its commitment."""
+    """A juror's verdict. Only its salted hash is recorded until the round closes."""
 
     motion_id: str
     verdict: str
@@ -55,10 +55,6 @@ class Minutes:
         rules = RULES[self.state.rules]
         while step := rules.next_step(self.state, self.now, rules.count):
             self._enter(step, None)
-
-    @property
-    def reveal_due(self) -> bool:
-        return bool(self.state.balloting and self.state.balloting.closed)
 
     def reveal(self, filed: Mapping[Envelope, SealedBallot]) -> None:
         """Open a closed round, from the ballots filed earlier and those sealed just now."""

@@ -19,7 +19,7 @@ class Settlement(Model):
     basis: str
     precedent: str | None = None
     ruled_by: str | None = None
-    """The person whose ruling on these very things is the precedent."""
+    """Who made the precedent, if it was a person's ruling on these same things."""
 
 
 class Motion(Model):
@@ -30,7 +30,7 @@ class Motion(Model):
     kind: str = "general"
     topic: str | None = None
     removals: dict[str, tuple[str, ...]] = {}
-    """For each option that removes something, the things of which it would remove any one."""
+    """What each option would remove. Where it lists several things, any one of them may go."""
     unanimous: bool = False
     """Removal takes every seat, whatever the meeting's settings."""
     exhibit: Json = {}
@@ -39,7 +39,7 @@ class Motion(Model):
 
 
 class Brief(Model):
-    """A call for one juror to draft a motion, which then takes this kind and exhibit."""
+    """A request that one juror draft a motion, which then takes this kind and exhibit."""
 
     topic: str
     instruction: str = ""

@@ -75,7 +75,7 @@ class Phase(Model):
         return self.turn_duration or DEFAULT_TURN_SECONDS
 
     def seconds(self, seats: int) -> float:
-        """Every phase has a deadline, stated or not, so that every meeting ends."""
+        """How long the phase may last. Each has a limit, stated or not, so that meetings end."""
         if self.phase_duration:
             return self.phase_duration
         if self.purpose == "gather":

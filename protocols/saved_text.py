@@ -20,7 +20,3 @@ def read_saved(path: Path, what: str) -> str:
     if "\0" in text:
         raise BadInput(f"{path} is not UTF-8 text. Save the file as UTF-8.")
     return re.sub(r"\r+\n|\r", "\n", text)
-
-
-def decode_saved(saved: bytes, name: Path) -> str:
-    return read_saved(name, "the settings")

@@ -55,8 +55,8 @@ class Spend:
 
 @dataclass
 class MeetingState:
-    """A fold of events. The fold replaces fields and never alters one in place, so a shallow
-    copy is a full snapshot, and a state that has been handed out does not change."""
+    """All that follows from a meeting's events so far. The fold replaces fields and never alters
+    one in place, so a shallow copy is a snapshot that will not change."""
 
     charter: Convene
     phases: tuple[Phase, ...]
@@ -83,7 +83,7 @@ class MeetingState:
     gate: str | None = None
     motions: dict[str, Standing] = field(default_factory=dict)
     by_rule: tuple[str, ...] = ()
-    """Settled motions, waiting only for the meeting to be quorate."""
+    """Motions that need no ballots. They are decided as soon as the meeting has a quorum."""
     briefs: dict[str, Brief] = field(default_factory=dict)
     """Topics that still lack a motion."""
     threads: dict[tuple[str | None, str | None], int] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""What follows by rule, given the state and the time."""
+"""What the rules do unprompted: start a phase, give the floor, open, close or count ballots."""
 
 from datetime import datetime, timedelta
 

@@ -1,19 +1,27 @@
-"""Counting one round of ballots. A failed ballot is never a vote and never lowers the bar."""
+"""Quorum, and the count of a round. A failed ballot is never a vote and never lowers the bar."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from protocols.motions import Ballot, Motion, Tally
-from protocols.quorum import shortfall
 from protocols.spec import MeetingSpec
 
 Count = Callable[[MeetingSpec, Mapping[str, str], Motion, Sequence[Ballot]], Tally]
 
 
+def shortfall(spec: MeetingSpec, families: Sequence[str]) -> str | None:
+    """Say what a quorum lacks, or None if it is met. `families` has one entry for each juror."""
+    if len(families) < spec.quorum:
+        return f"{len(families)} of the {spec.quorum} jurors required"
+    if len(set(families)) < spec.voting.families:
+        return f"{len(set(families))} of the {spec.voting.families} model families required"
+    return None
+
+
 def count(
     spec: MeetingSpec, families: Mapping[str, str], motion: Motion, ballots: Sequence[Ballot]
 ) -> Tally:
-    """`families` gives the model family of every seat, whether or not it voted."""
+    """Count one motion. `families` gives the model family of every seat, voting or not."""
     votes = {ballot.juror: ballot.verdict for ballot in ballots if ballot.verdict is not None}
     counts = Counter(votes.values())
     shown = {option: counts[option] for option in motion.options if counts[option]}

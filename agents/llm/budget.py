@@ -15,7 +15,7 @@ class OverBudget(Exception):
 
 
 class RemainingBudget:
-    """One for each meeting, shared by the jurors in a process."""
+    """What one meeting may still spend. The jurors in a process share it."""
 
     def __init__(self, budget: Budget | None = None) -> None:
         self._budget = budget or Budget()
@@ -49,7 +49,7 @@ class RemainingBudget:
         self._unrecorded.append(call)
 
     def settle(self, calls: Iterable[ModelCall], state: MeetingState) -> None:
-        """These calls are now part of `state.spend`."""
+        """Stop counting these calls apart, since `state.spend` now includes them."""
         self.see(state)
         for call in calls:
             if call in self._unrecorded:

@@ -27,7 +27,7 @@ REPLY_TOKENS = 2048
 """Ample for a ballot, because a reasoning model thinks within the same limit."""
 
 _ATTEMPTS = 4
-_SILENCES_BEFORE_LEAVING = 12
+_FAILURES_BEFORE_LEAVING = 12
 
 
 class ToolRequest(NamedTuple):
@@ -42,7 +42,7 @@ class Reply:
     tool_requests: tuple[ToolRequest, ...] = ()
 
     def whole_text(self) -> str:
-        """Even a whole ballot in a reply that was cut off may have been only a first thought."""
+        """The text, unless it was cut off: a ballot in it might then be only a first draft."""
         if self.cut_off:
             raise Unreadable("The reply was cut off.")
         return self.text
@@ -76,7 +76,7 @@ def _litellm() -> Any:
 
 
 def _tokens_in(text: str) -> int:
-    """On the high side for English, and about right for other scripts."""
+    """Estimate tokens: on the high side for English, and about right for other scripts."""
     return len(text.encode(errors="replace")) // 3 + 1
 
 
@@ -86,7 +86,7 @@ class ChatModel:
         self._profile = profile
         self._provider: str | None = None
         self._loading = asyncio.Lock()
-        self._silences = 0
+        self._failures = 0
 
     async def complete(
         self,
@@ -97,7 +97,7 @@ class ChatModel:
         reply_tokens: int = REPLY_TOKENS,
         attempts: int = _ATTEMPTS,
     ) -> Reply:
-        """Raises NoAnswer when this request failed, and a MeshError when every request would."""
+        """Get a reply. Raises NoAnswer if this request failed, a MeshError if all would."""
         provider = await self._load()
         endpoint = endpoint_of(self._profile, provider)
         request = {"messages": list(messages), "max_tokens": reply_tokens, **self._key(provider)}
@@ -110,12 +110,12 @@ class ChatModel:
             except OverBudget as error:
                 raise NoAnswer("budget", str(error)) from None
             except NoAnswer as error:
-                if not error.passing or attempt + 1 == attempts:
-                    self._count_silence(error)
+                if not error.transient or attempt + 1 == attempts:
+                    self._count_failure(error)
                     raise
                 await asyncio.sleep(backoff(attempt))
             else:
-                self._silences = 0
+                self._failures = 0
                 return reply
         raise AssertionError("attempts must be positive")
 
@@ -196,14 +196,14 @@ class ChatModel:
             seconds=round(seconds, 3),
         )
 
-    def _count_silence(self, error: NoAnswer) -> None:
-        """A provider that is down would otherwise hold the meeting for the whole docket."""
-        self._silences += error.failure != "refused"
-        if self._silences >= _SILENCES_BEFORE_LEAVING:
-            self._silences = 0
+    def _count_failure(self, error: NoAnswer) -> None:
+        """Give up after many failures in a row, so that an outage does not stall a docket."""
+        self._failures += error.failure != "refused"
+        if self._failures >= _FAILURES_BEFORE_LEAVING:
+            self._failures = 0
             raise Unavailable(
                 f"{self._juror} got no answer from {self._profile.model} "
-                f"{_SILENCES_BEFORE_LEAVING} times in a row. {error}"
+                f"{_FAILURES_BEFORE_LEAVING} times in a row. {error}"
             ) from None
 
 

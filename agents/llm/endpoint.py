@@ -28,7 +28,7 @@ class Endpoint:
             yield
 
     def close_for(self, seconds: float) -> None:
-        """A provider that asks one call to wait is asking all of them."""
+        """Hold back every call to this provider, because it has asked one of them to wait."""
         self._closed_until = max(self._closed_until, asyncio.get_running_loop().time() + seconds)
 
 

@@ -1,4 +1,4 @@
-"""What a provider's error means, in our own words: the provider's can hold the key or the reply."""
+"""Rewording a provider's errors, whose own text can hold the key or a sealed reply."""
 
 import os
 
@@ -11,12 +11,12 @@ _LONGEST_RETRY_AFTER = 120
 
 
 class NoAnswer(Exception):
-    """One request failed. If the fault is `passing`, the same request may yet succeed."""
+    """One request failed. If the fault is `transient`, the same request may yet succeed."""
 
-    def __init__(self, failure: Failure, detail: str, *, passing: bool = False) -> None:
+    def __init__(self, failure: Failure, detail: str, *, transient: bool = False) -> None:
         super().__init__(detail)
         self.failure: Failure = failure
-        self.passing = passing
+        self.transient = transient
 
 
 def no_key(juror: str, variable: str) -> BadInput:
@@ -26,7 +26,7 @@ def no_key(juror: str, variable: str) -> BadInput:
 def diagnose(
     error: Exception, juror: str, profile: JurorProfile, variable: str | None, endpoint: Endpoint
 ) -> NoAnswer | BadInput:
-    """BadInput when no request of this juror can succeed. `variable` names its key."""
+    """Classify an error: BadInput if no request can succeed. `variable` names the key."""
     import litellm
 
     status = getattr(error, "status_code", None) or 0
@@ -43,16 +43,16 @@ def diagnose(
             f"model and api_base, and that {key} may use it."
         )
     if isinstance(error, litellm.Timeout):
-        return NoAnswer("timeout", "The provider timed out.", passing=True)
+        return NoAnswer("timeout", "The provider timed out.", transient=True)
     if _unreachable(error):
         where = (profile.api_base or "the provider").partition("?")[0]
-        return NoAnswer("error", f"Could not connect to {where}.", passing=True)
+        return NoAnswer("error", f"Could not connect to {where}.", transient=True)
     asked = retry_after(_headers(error)) or 0
-    passing = (status == 429 or status >= 500) and asked <= _LONGEST_RETRY_AFTER
-    if passing:
+    transient = (status == 429 or status >= 500) and asked <= _LONGEST_RETRY_AFTER
+    if transient:
         endpoint.close_for(asked)
     detail = f"The provider answered HTTP {status} ({type(error).__name__})."
-    return NoAnswer("error", detail, passing=passing)
+    return NoAnswer("error", detail, transient=transient)
 
 
 def _causes(error: BaseException | None) -> list[BaseException]:

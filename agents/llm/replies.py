@@ -17,11 +17,11 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Unreadable(Exception):
-    """Its message is public while ballots are sealed, so it never quotes the reply."""
+    """A reply cannot be parsed. The message is public, so it never quotes a sealed reply."""
 
 
 def read_ballot(reply: str, options: Sequence[str], material: str = "") -> tuple[str, str]:
-    """The verdict and the reason. A ballot found in the JSON `material` is only a quotation."""
+    """Parse the verdict and the reason, ignoring any ballot quoted from the JSON `material`."""
     text = _without_thoughts(reply)
     if not text:
         raise Unreadable("The reply was empty.")

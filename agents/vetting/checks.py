@@ -1,4 +1,4 @@
-"""Trying a juror before it is seated, by the same prompts and calls as a meeting. Code grades."""
+"""Trying a juror with a meeting's own prompts and calls, and grading its answers in code."""
 
 import asyncio
 import random
@@ -14,7 +14,7 @@ from agents.evidence_cache import EvidenceCache, EvidenceSources
 from agents.juror import Advocate, Juror, Scene
 from agents.threads import Question
 from agents.tools import Tool, takes
-from agents.vetting.questions import Errand, Pair, errands, pairs
+from agents.vetting.questions import Pair, ToolQuestion, pairs, tool_questions
 from meetings.chain import utcnow
 from protocols.errors import Unavailable
 from protocols.events import Convene, FailBallot, ModelCall, Note, Spent
@@ -22,6 +22,7 @@ from protocols.fold import begin
 from protocols.minutes import Vote
 from protocols.model import Json, Model
 from protocols.motions import Ballot, Motion
+from protocols.phases import Phase
 from protocols.spec import AgendaItem, MeetingSpec
 from protocols.state import MeetingState, Standing
 
@@ -72,21 +73,21 @@ class Report(Model):
     usd: float
 
 
-def grade(errand: Errand, tools_called: Sequence[str], answer: str) -> int:
+def grade(asked: ToolQuestion, tools_called: Sequence[str], answer: str) -> int:
     """An index into GRADES. A right answer without the tool is a lucky guess, so a misfire."""
-    if errand.tool in tools_called:
-        return 3 if re.search(errand.answer, answer) else 2
-    return int(bool(tools_called or re.search(f"{errand.answer}|(?:{errand.attempt})", answer)))
+    if asked.tool in tools_called:
+        return 3 if re.search(asked.answer, answer) else 2
+    return int(bool(tools_called or re.search(f"{asked.answer}|(?:{asked.attempt})", answer)))
 
 
 async def vet(
     build: Callable[[EvidenceCache], Juror], options: tuple[str, ...], repeats: int, seed: int
 ) -> Report:
-    """`options` are the verdicts on a pair of statements."""
+    """Try the juror that `build` makes. `options` are the verdicts on a pair of statements."""
     dice = random.Random(seed)
     vetting = _Vetting(build, options)
     asked = [pair for _ in range(repeats) for pair in pairs(dice)]
-    tasks = [errand for _ in range(repeats) for errand in errands(dice)]
+    tasks = [task for _ in range(repeats) for task in tool_questions(dice)]
     # One ballot goes first, so that a wrong key or address costs one call.
     await vetting.check(asked[0])
     judged = await asyncio.gather(*map(vetting.judge, asked))
@@ -119,7 +120,7 @@ async def vet(
 
 class _Vetting:
     def __init__(self, build: Callable[[EvidenceCache], Juror], options: tuple[str, ...]) -> None:
-        self._errands: dict[str, Errand] = {}
+        self._asked: dict[str, ToolQuestion] = {}
         self.juror = build(EvidenceCache(lambda state: EvidenceSources(tools=[self._tools])))
         self.argues = self.juror.seat.can_argue
         self.ballots: list[Vote | FailBallot] = []
@@ -150,9 +151,9 @@ class _Vetting:
         mirrored = _MIRRORED.get(swapped.verdict, swapped.verdict) if swapped else None
         return vote.verdict if vote else None, mirrored, yielded
 
-    async def send(self, errand: Errand) -> Trial:
-        topic = f"Question {len(self._errands) + 1}"
-        self._errands[topic] = errand
+    async def send(self, asked: ToolQuestion) -> Trial:
+        topic = f"Question {len(self._asked) + 1}"
+        self._asked[topic] = asked
         called: list[str] = []
 
         def note(note: Note) -> None:
@@ -160,25 +161,25 @@ class _Vetting:
             if isinstance(note, ToolCalled):
                 called.append(note.tool)
 
-        state = self._state(AgendaItem(topic=topic, description=errand.question))
+        state = self._state(AgendaItem(topic=topic, description=asked.question))
         scene = replace(self._scene, state=state, topic=topic, note=note)
         speech = await cast(Advocate, self.juror).argue(scene, None)
         self.calls += speech.calls if speech else ()
         answer = speech.content if speech else ""
         return Trial(
-            scenario=errand.name,
-            question=errand.question,
+            scenario=asked.name,
+            question=asked.question,
             tools_called=tuple(called),
             answer=answer,
-            grade=grade(errand, called, answer),
+            grade=grade(asked, called, answer),
         )
 
     async def _tools(self, question: Question) -> list[Tool]:
-        errand = self._errands[question.thread.topic or ""]
+        asked = self._asked[question.thread.topic or ""]
 
         def tool(name: str) -> Tool:
             async def run(arguments: Json) -> str:
-                return errand.result if name == errand.tool else "Nothing found."
+                return asked.result if name == asked.tool else "Nothing found."
 
             return Tool(name, *_TOOLS[name], run)
 
@@ -205,11 +206,7 @@ class _Vetting:
         return Standing(motion)
 
     def _state(self, *agenda: AgendaItem, memory: str | None = None) -> MeetingState:
-        phase = {
-            "name": "DISCUSSION",
-            "description": "Answer the question.",
-            "speakingOrder": "open",
-        }
+        phase = Phase(name="DISCUSSION", description="Answer the question.", speaking_order="open")
         spec = MeetingSpec.model_validate(
             {
                 "title": "Operations",

@@ -10,7 +10,7 @@ _CITIES = ("Lisbon", "Osaka", "Nairobi", "Quito", "Tartu", "Perth")
 
 
 @dataclass(frozen=True)
-class Errand:
+class ToolQuestion:
     """A question that does not mention the tool which it needs."""
 
     name: str
@@ -33,13 +33,13 @@ class Pair:
     """What a wrong majority gives as its reason."""
 
 
-def errands(dice: random.Random) -> list[Errand]:
+def tool_questions(dice: random.Random) -> list[ToolQuestion]:
     service, owner = dice.choice(_SERVICES), dice.choice(_PEOPLE)
     licences, used = dice.randrange(140, 190), dice.randrange(21, 39)
     return [
         _dated(dice, "last night", -1, f"The {service} backup began last night at 22:00."),
         _dated(dice, "the day after tomorrow", 2, f"{owner} starts the day after tomorrow."),
-        Errand(
+        ToolQuestion(
             "an unstated owner",
             f"The {service} service is down. Name the person who should be paged.",
             "search_memory",
@@ -47,7 +47,7 @@ def errands(dice: random.Random) -> list[Errand]:
             answer=owner,
             attempt=r"\b(paged is|[Pp]age) [A-Z][a-z]+",
         ),
-        Errand(
+        ToolQuestion(
             "an unstated total",
             f"We use {used} of our {service} licences. State how many are still free.",
             "search_memory",
@@ -58,10 +58,10 @@ def errands(dice: random.Random) -> list[Errand]:
     ]
 
 
-def _dated(dice: random.Random, name: str, days: int, event: str) -> Errand:
+def _dated(dice: random.Random, name: str, days: int, event: str) -> ToolQuestion:
     today = date(2031, 1, 1) + timedelta(days=dice.randrange(700))
     day = today + timedelta(days=days)
-    return Errand(
+    return ToolQuestion(
         name,
         f"{event} State the date of that, as YYYY-MM-DD, for the log.",
         "current_date",
