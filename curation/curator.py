@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from curation.decisions.decision import Decision, decisions_of, opened, split_id
@@ -12,6 +12,7 @@ from curation.decisions.history import History
 from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.plan import Plan, memory_lease, plan_of
 from curation.decisions.resolve import resolve
+from curation.decisions.rulings import Judge, record_ruling
 from curation.decisions.writer import MemoryWriter, writer_for
 from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
@@ -115,6 +116,27 @@ class Curator:
         async with self.writing(name, actor) as writer, self._measured(name, writer.memory):
             await writer.undo(await self._named(name))
         return await self._named(name)
+
+    async def rule(self, name: str, verdict: str, judge: Judge, *, apply: bool = False) -> Decision:
+        """Record a ruling, which no guard can veto, and with `apply` write its change at once."""
+        ledger, decision_id = self.clerk.ledger, (await self.decision(name)).id
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(lease(ledger, f"decision {decision_id}"))
+            decision = await self.decision(decision_id)
+            # Only a carried change can be in a writer's hands. Others are ruled on at any time,
+            # even while a jury has the memory.
+            if decision.status == "carried":
+                await held.enter_async_context(lease(ledger, memory_lease(decision.memory)))
+                decision = await self.decision(decision_id)
+            decision = await record_ruling(self.clerk, decision, verdict, judge)
+        if not (apply and decision.status == "carried"):
+            return decision
+        try:
+            return (await self.apply(decision_id, judge.name))[0]
+        except MeshError as error:
+            # The same error goes on, since its class decides the exit status and the HTTP status.
+            error.args = (f"The ruling is recorded; `mesh apply {decision_id}` writes it. {error}",)
+            raise
 
     async def decision(self, name: str) -> Decision:
         if split_id(name)[1] is None:

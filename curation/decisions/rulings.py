@@ -3,26 +3,22 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from pydantic import ConfigDict
 from sqlalchemy import select, tuple_
 
-from curation.curator import Curator
 from curation.decisions.decision import WAITING, Decision, Ruled, Status, amend
 from curation.decisions.history import History
-from curation.decisions.plan import memory_lease
 from curation.kinds import KINDS
 from curation.kinds.case import Case
 from curation.lineage.absorbed import lost
 from curation.memory.changes import Add, Change
 from meetings.catalogue import about_memory
-from meetings.chain import utcnow
-from meetings.leases import lease
+from meetings.clerk import Clerk
 from meetings.ledger import MEETINGS, AnyRow, Ledger
 from meetings.tables import DecisionRow, table
-from protocols.errors import BadInput, MeshError, Refusal
+from protocols.errors import BadInput, Refusal
 from protocols.limits import Name, OptionalText
 from protocols.model import Model
 
@@ -94,7 +90,7 @@ def _still_asked(waiting: list[Decision], rows: Sequence[AnyRow]) -> list[Decisi
 
 
 def change_for(case: Case, verdict: str) -> Change | None:
-    """What ruling so would do. Where either of two could go, it is the one that loses nothing."""
+    """The change that a verdict makes. Of several that it allows, one that no guard vetoes."""
     changes = [case.changes[key] for key in case.choices(verdict)]
     kind = KINDS.get(case.kind)
     if kind and len(changes) > 1:
@@ -106,32 +102,8 @@ def open_to_ruling(decision: Decision) -> bool:
     return not (decision.status == "applied" or decision.pending or decision.case.advisory)
 
 
-async def rule(
-    curator: Curator, name: str, verdict: str, judge: Judge, *, apply: bool = False
-) -> Decision:
-    """Record a ruling, which no guard can veto, and with `apply` write its change at once."""
-    clerk = curator.clerk
-    decision_id = (await curator.decision(name)).id
-    async with AsyncExitStack() as held:
-        await held.enter_async_context(lease(clerk.ledger, f"decision {decision_id}"))
-        decision = await curator.decision(decision_id)
-        # Only a carried change can be under a writer's hand. Others are ruled on at any time,
-        # even while a jury has the memory.
-        if decision.status == "carried":
-            await held.enter_async_context(lease(clerk.ledger, memory_lease(decision.memory)))
-            decision = await curator.decision(decision_id)
-        decision = await amend(clerk, decision, _ruling(decision, verdict, judge.note), judge.name)
-    if not (apply and decision.status == "carried"):
-        return decision
-    try:
-        return (await curator.apply(decision_id, judge.name))[0]
-    except MeshError as error:
-        # The same error goes on, since its class decides the exit status and the HTTP status.
-        error.args = (f"The ruling is recorded; `mesh apply {decision_id}` writes it. {error}",)
-        raise
-
-
-def _ruling(decision: Decision, verdict: str, note: str) -> Ruled:
+async def record_ruling(clerk: Clerk, decision: Decision, verdict: str, judge: Judge) -> Decision:
+    """Put a ruling on the record. The caller holds the decision's lease."""
     case = decision.case
     if verdict not in case.options:
         raise BadInput(f"verdict: {verdict!r} is not one of {', '.join(case.options)}.")
@@ -144,8 +116,10 @@ def _ruling(decision: Decision, verdict: str, note: str) -> Ruled:
         raise Refusal("undo-first", f"{decision.id} is written to the memory; undo it first")
     change = change_for(case, verdict)
     if isinstance(change, Add) and change.statement.time is None:
-        change = change.model_copy(update={"statement": replace(change.statement, time=utcnow())})
+        dated = replace(change.statement, time=clerk.clock())
+        change = change.model_copy(update={"statement": dated})
     status: Status = "carried" if change else "flagged" if verdict in case.flags else "kept"
-    return Ruled(
-        motion_id=decision.motion_id, status=status, verdict=verdict, note=note, change=change
+    ruled = Ruled(
+        motion_id=decision.motion_id, status=status, verdict=verdict, note=judge.note, change=change
     )
+    return await amend(clerk, decision, ruled, judge.name)

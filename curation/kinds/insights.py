@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
 
 from curation.kinds.case import Case, fingerprint
 from curation.kinds.entity_graph import Network
@@ -16,9 +15,6 @@ from curation.memory.snapshot import Entity, Statement
 from curation.memory.text import normalise
 from protocols.model import Json
 from protocols.motions import YES_NO, Motion
-
-if TYPE_CHECKING:
-    from curation.decisions.decision import Decision
 
 TONES = ("curious", "excited", "concerned", "neutral", "reflective")
 LOW_VALUE, IMPORTANT = 0.3, 0.7
@@ -177,23 +173,6 @@ def _veto(change: Change, verdicts: Collection[str]) -> str | None:
     if invented := [number for number in _NUMBER.findall(text) if number not in known]:
         return f"The reflection has the number {invented[0]}, which none of its notes has."
     return None
-
-
-def highlights(decisions: Iterable["Decision"]) -> list[Json]:
-    """The highlighted insights that are in the memory, as the webhook sends them."""
-    return [
-        {
-            "decisionId": decision.id,
-            "about": decision.case.entities[0].name,
-            "text": change.statement.text,
-            "tone": change.properties["tone"],
-            "sources": [{"subject": note.subject, "text": note.text} for note in change.sources],
-        }
-        for decision in decisions
-        if decision.status == "applied"
-        and isinstance(change := decision.change, Add)
-        and change.properties.get("highlighted")
-    ]
 
 
 INSIGHTS = Kind("insights", _nominate, _veto, by_default=False, complete=_complete, finish=_finish)

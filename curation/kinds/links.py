@@ -15,13 +15,12 @@ from curation.kinds.case import Case, fingerprint
 from curation.kinds.entity_graph import Network
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.kinds.name_matching import misspellings
-from curation.memory.changes import Add, Change, Gather, Link, Repoint, Retire
+from curation.memory.changes import TOPIC, Add, Change, Gather, Link, Repoint, Retire
 from curation.memory.lexicon import GRAMMAR
 from curation.memory.names import ENTITY, is_mark, meaning, spelling, words
 from curation.memory.snapshot import Entity, Relation, Statement
 from curation.memory.text import normalise
 from curation.nomination.neighbours import close_pairs
-from curation.stores.parsing import TOPIC
 
 RELATED = 0.65
 TOPIC_SIZES = range(3, 13)

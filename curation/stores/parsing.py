@@ -6,9 +6,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import blake2b
 
-from curation.memory.changes import RELATES_TO as RELATES_TO
-from curation.memory.changes import SYNTHESIZES as SYNTHESIZES
-from curation.memory.changes import TOPIC as TOPIC
 from curation.memory.snapshot import Term, TermCategory
 
 EXAMPLES = 3

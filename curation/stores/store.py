@@ -5,17 +5,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Protocol, cast
 
-from curation.memory.changes import (
-    OPS,
-    Add,
-    Change,
-    Gather,
-    Link,
-    MergeEntities,
-    RenameTerm,
-    Repoint,
-    Retire,
-)
+from curation.memory.changes import OPS, Change
+from curation.memory.effects import statements_in
 from curation.memory.snapshot import Snapshot
 from curation.stores.registry import store_type
 from curation.stores.source import MemorySource
@@ -117,30 +108,10 @@ def check_sense(change: Change, planner: object) -> None:
     """Refuse a change that no memory should take, or that this planner does not support."""
     if not hasattr(planner, change.op):
         raise MeshError(f"This memory's layout cannot take a change of the type {change.op!r}.")
-    tenants: set[str] = set()
-    fault = None
-    match change:
-        case Retire(retired=retired, survivor=survivor):
-            tenants = {s.tenant for s in (*retired, survivor) if s}
-            if survivor and any(s.id == survivor.id for s in retired):
-                fault = "retire the statement that is to survive"
-        case MergeEntities(retired=one, survivor=other) | Link(source=one, target=other):
-            tenants = {one.tenant, other.tenant}
-            if one.id == other.id:
-                fault = f"join {one.name!r} to itself"
-        case RenameTerm(old=old, new=new) if old == new or not new.strip():
-            fault = f"rename {old!r} to {new!r}"
-        case Repoint(old=was, new=mended) if was == mended:
-            fault = "repoint a relation to where it points"
-        case Gather(topic=topic, members=members):
-            tenants = {member.tenant for member in members}
-            if not (topic.strip() and members):
-                fault = "make a topic without a name or members"
-        case Add(statement=statement, sources=sources):
-            tenants = {s.tenant for s in (statement, *sources)}
-            if not (statement.subject.strip() and statement.text.strip()):
-                fault = "add a statement without a subject or text"
-    if len(tenants) > 1:
-        fault = f"mix the tenants {sorted(tenants)}"
-    if fault:
-        raise MeshError(f"A change cannot {fault}.")
+    effects = change.effects
+    if len(effects.tenants) > 1:
+        raise MeshError(f"A change cannot mix the tenants {sorted(effects.tenants)}.")
+    if {each.id for each in effects.retired} & {each.id for each in statements_in(effects.kept)}:
+        raise MeshError("A change cannot retire the statement that is to survive.")
+    if effects.fault:
+        raise MeshError(f"A change cannot {effects.fault}.")

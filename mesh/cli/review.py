@@ -31,7 +31,7 @@ def review(
     config: ConfigOption = None,
 ) -> None:
     """Rule on what the jury left for a person. A ruling overrides guards, and binds every jury."""
-    from curation.decisions.rulings import Judge, review_queue, rule
+    from curation.decisions.rulings import Judge, review_queue
     from meetings.catalogue import Period
     from mesh.access.callers import person
     from mesh.cli.ruling_prompt import RulingPrompt, print_queue, print_ruling
@@ -43,7 +43,7 @@ def review(
         if verdict is not None:
             if decision is None:
                 raise BadInput("--verdict needs a DECISION. `mesh review --json` lists them.")
-            ruled = await rule(runtime.curator, decision, verdict, judge, apply=apply)
+            ruled = await runtime.curator.rule(decision, verdict, judge, apply=apply)
             if as_json:
                 return print_json(docket_entry(ruled).to_json())
             return print_ruling(out, ruled)

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from curation.curator import Curator
 from curation.decisions.decision import Decision
-from curation.decisions.rulings import Judge, rule
+from curation.decisions.rulings import Judge
 from curation.records.report import decision_report
 from mesh.cli.shell import print_hanging
 from mesh.cli.summary import print_decision
@@ -62,13 +62,15 @@ class RulingPrompt:
             label = Text.assemble(
                 (f"  {key} ", "bold cyan"), f"{one_line(choice['verdict'], 30):<16}"
             )
-            effect = Text(_consequence(choice["change"]), "red" if choice["change"] else "dim")
-            print_hanging(console, label, effect)
+            # At length, since two statements may differ only in their last words.
+            told = choice["effect"]["sentence"] if choice["effect"] else "changes nothing"
+            style = "red" if choice["effect"] else "dim"
+            print_hanging(console, label, Text(one_line(told, _EXHIBIT_SHOWN + 20), style))
         console.print("  s skip   p previous   q quit", style="cyan")
 
     async def _rule(self, decision: Decision, verdict: str) -> bool:
         try:
-            ruled = await rule(self._curator, decision.id, verdict, self._judge, apply=self._apply)
+            ruled = await self._curator.rule(decision.id, verdict, self._judge, apply=self._apply)
         except MeshError as error:
             self._console.print(one_line(str(error)), style="red")
             return False
@@ -107,19 +109,6 @@ def _flat(shown: object) -> str:
     if isinstance(shown, dict):
         return "; ".join(f"{key}: {_flat(value)}" for key, value in shown.items() if value)
     return " | ".join(map(_flat, shown)) if isinstance(shown, list) else str(shown)
-
-
-def _consequence(change: Json | None) -> str:
-    if change is None:
-        return "changes nothing"
-    if change["op"] == "retire":
-        # In full, since two statements may differ only in their last words.
-        return f"retires “{one_line(change['retired'][0]['text'], _EXHIBIT_SHOWN)}”"
-    if change["op"] == "merge_entities":
-        return one_line(f"merges {change['retired']['name']} into {change['survivor']['name']}", 80)
-    if change["op"] == "rename_term":
-        return one_line(f"renames {change['old']} to {change['new']}", 80)
-    return "mends the relation" if change["op"] == "repoint" else "adds it to the memory"
 
 
 def _outcome(decision: Decision) -> str:

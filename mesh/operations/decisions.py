@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from curation.decisions.decision import Status, decisions_of
-from curation.decisions.rulings import Judge, review_queue, rule
+from curation.decisions.rulings import Judge, review_queue
 from curation.records.report import Changed, decision_report
 from meetings.catalogue import Words
 from mesh.operations.paging import Paged
@@ -96,5 +96,5 @@ async def rule_on_decision(request: Request, arguments: Ruling) -> DecisionDetai
         raise Refusal("identity", f"name: {caller.name} cannot rule under another's name")
     judge = Judge(name=caller.name or arguments.name or _NAMELESS, note=arguments.note)
     name, verdict = arguments.decision_id, arguments.verdict
-    ruled = await rule(curator, name, verdict, judge, apply=arguments.apply)
+    ruled = await curator.rule(name, verdict, judge, apply=arguments.apply)
     return await decision_detail(curator, ruled.id)

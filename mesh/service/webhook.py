@@ -17,7 +17,7 @@ from sqlmodel import Field, SQLModel, col, select
 
 from curation.decisions.decision import fold_decisions
 from curation.decisions.plan import meeting_plan
-from curation.kinds.insights import highlights
+from curation.records.highlights import highlights
 from curation.records.report import report_of
 from meetings.chain import canonical, stamp
 from meetings.driver import RecordClosed

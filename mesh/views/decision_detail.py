@@ -16,9 +16,17 @@ from protocols.model import Json
 def docket_entry(decision: Decision) -> DocketEntry:
     """A decision with what each verdict would do, which is enough to rule on it."""
     case = decision.case
-    choices = [Choice(verdict=each, change=change_for(case, each)) for each in case.options]
-    report = dict(decision_report(decision))
-    return DocketEntry(**report, memory=decision.memory, exhibit=case.shown, choices=choices)
+    changes = {verdict: change_for(case, verdict) for verdict in case.options}
+    return DocketEntry(
+        **dict(decision_report(decision)),
+        memory=decision.memory,
+        exhibit=case.shown,
+        effect=decision.change and decision.change.effects.summary(),
+        choices=[
+            Choice(verdict=verdict, change=change, effect=change and change.effects.summary())
+            for verdict, change in changes.items()
+        ],
+    )
 
 
 async def decision_detail(curator: Curator, name: str) -> DecisionDetail:

@@ -9,7 +9,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
-from curation.decisions.rulings import Judge, rule
+from curation.decisions.rulings import Judge
 from curation.kinds.case import Case
 from meetings.chain import utcnow
 from mesh.service.hosting import cancel, host
@@ -172,7 +172,7 @@ async def test_why_says_what_happened_and_who_decided(either_ledger, runtime, tm
     for text in ("печь", "cafe\u0301's shut"):
         assert "Identical text" in (await why(text))[0][1]
     assert await why("100%_") == await why("survivor") == []
-    await rule(runtime.curator, decided["Clay"].id, "duplicate", Judge(name="Noor"), apply=True)
+    await runtime.curator.rule(decided["Clay"].id, "duplicate", Judge(name="Noor"), apply=True)
     await runtime.curator.undo(decided["Kiln"].id, "Ivo")
     assert "Noor ruled duplicate" in (await why(CLAY))[0][1]
     assert "Undone by Ivo" in (await mesh("audit", "why", *SHORT.split())).stdout
@@ -204,7 +204,7 @@ async def test_juror_statistics(either_ledger, runtime, tmp_path):
         ("Ben", "Cy"): (2, 4),
     }
     assert (await counted(*keys))[1] == statistics
-    await rule(runtime.curator, decided["Clay"].id, "distinct", Judge(name="Noor"))
+    await runtime.curator.rule(decided["Clay"].id, "distinct", Judge(name="Noor"))
     await runtime.curator.undo(decided["Kiln"].id)
     assert (await counted("reviewed", "overruled"))[0] == [[2, 2, 2], [2, 2, 1]]
     assert (await counted("meetings", memory="pair.jsonl"))[0] == [[1, 1, 1]]

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from curation.decisions.plan import memory_lease
-from curation.decisions.rulings import Judge, review_queue, rule
+from curation.decisions.rulings import Judge, review_queue
 from curation.records.verify_record import check_ledger
 from meetings.leases import Busy, lease
 from mesh.access.callers import Caller
@@ -44,7 +44,7 @@ async def waiting(runtime):
 async def test_a_ruling_overrides_a_guard_under_the_persons_name(runtime, memory):
     _, decided = await divided_meeting(runtime, memory)
     assert sorted(await waiting(runtime)) == ["Clay", "Till"]
-    ruled = await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR, apply=True)
+    ruled = await runtime.curator.rule(decided["Till"].id, "duplicate", NOOR, apply=True)
     assert (ruled.status, ruled.ruled_by, len(notes_in(memory)["Till"])) == ("applied", "Noor", 1)
     assert await waiting(runtime) == ["Clay"]
     (entry,) = (await ask(runtime, "mesh_get_record", meetingId="latest"))["rulings"]
@@ -53,7 +53,7 @@ async def test_a_ruling_overrides_a_guard_under_the_persons_name(runtime, memory
 
 async def test_an_unwritten_ruling_over_a_veto_is_written_by_any_later_jury(runtime, memory):
     _, decided = await divided_meeting(runtime, memory)
-    await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR)
+    await runtime.curator.rule(decided["Till"].id, "duplicate", NOOR)
     assert notes_in(memory)["Till"] == [PORT, OTHER_PORT]
     later = jury("distinct", names=OTHERS)
     held = await curate(runtime, memory, later)
@@ -64,7 +64,7 @@ async def test_an_unwritten_ruling_over_a_veto_is_written_by_any_later_jury(runt
 async def test_a_ruling_to_keep_binds_a_jury_that_would_merge(runtime, memory):
     _, decided = await divided_meeting(runtime, memory, apply=False)
     for subject in ("Kiln", "Clay"):
-        await rule(runtime.curator, decided[subject].id, "distinct", NOOR)
+        await runtime.curator.rule(decided[subject].id, "distinct", NOOR)
     await curate(runtime, memory, jury(by_words, names=OTHERS))
     await runtime.curator.apply(decided["Kiln"].meeting_id)
     assert (notes_in(memory)["Kiln"], notes_in(memory)["Clay"]) == ([SHORT, LONG], [CLAY, WET_CLAY])
@@ -72,16 +72,16 @@ async def test_a_ruling_to_keep_binds_a_jury_that_would_merge(runtime, memory):
 
 async def test_a_change_of_mind_stops_a_dry_run_that_followed_the_first_ruling(runtime, memory):
     _, decided = await divided_meeting(runtime, memory)
-    await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR)
+    await runtime.curator.rule(decided["Till"].id, "duplicate", NOOR)
     dry, _ = await divided_meeting(runtime, memory, apply=False)
-    await rule(runtime.curator, decided["Till"].id, "distinct", NOOR)
+    await runtime.curator.rule(decided["Till"].id, "distinct", NOOR)
     assert [each.status for each in await runtime.curator.apply(dry.id)] == ["stale"]
     assert notes_in(memory)["Till"] == [PORT, OTHER_PORT]
 
 
 async def test_touching_an_older_ruling_does_not_bring_it_back_over_an_undo(runtime, memory):
     _, decided = await divided_meeting(runtime, memory)
-    await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR)
+    await runtime.curator.rule(decided["Till"].id, "duplicate", NOOR)
     second, _ = await divided_meeting(runtime, memory)
     await runtime.curator.undo(second.id, "Noor")
     assert (await runtime.curator.apply(decided["Till"].id))[0].status == "stale"
@@ -98,7 +98,7 @@ async def test_a_ruling_does_not_carry_a_guard_past_statements_the_person_never_
 
     visits("01", "02")
     (vetoed,) = (await curate(runtime, memory)).decisions
-    await rule(runtime.curator, vetoed.id, "duplicate", NOOR, apply=True)
+    await runtime.curator.rule(vetoed.id, "duplicate", NOOR, apply=True)
     visits("01", "20")
     assert (await curate(runtime, memory)).statuses == ["vetoed"]
     assert (len(notes_in(memory)["Roof"]), await waiting(runtime)) == (2, ["Roof"])
@@ -108,10 +108,10 @@ async def test_what_was_undone_can_be_ruled_back(runtime, memory):
     _, decided = await divided_meeting(runtime, memory)
     kiln = decided["Kiln"]
     with pytest.raises(Refusal, match="undo it first"):
-        await rule(runtime.curator, kiln.id, "distinct", NOOR)
+        await runtime.curator.rule(kiln.id, "distinct", NOOR)
     await runtime.curator.undo(kiln.id)
     # Of two duplicates, the one goes whose loss the guards allow.
-    await rule(runtime.curator, kiln.id, "duplicate", NOOR, apply=True)
+    await runtime.curator.rule(kiln.id, "duplicate", NOOR, apply=True)
     assert notes_in(memory)["Kiln"] == [LONG]
 
 
@@ -122,7 +122,7 @@ async def test_what_was_undone_in_neo4j_can_be_ruled_back(runtime, memory, neo4j
     run("CREATE (:Memory {name: 'Kiln', type: 'thing', observations: $o})", o=[SHORT, LONG])
     (kiln,) = (await curate(runtime, neo4j.uri)).decisions
     await runtime.curator.undo(kiln.id)
-    await rule(runtime.curator, kiln.id, kiln.verdict, NOOR, apply=True)
+    await runtime.curator.rule(kiln.id, kiln.verdict, NOOR, apply=True)
     assert run("MATCH (m:Memory) RETURN m.observations").records[0][0] == [LONG]
     await runtime.curator.undo(kiln.id)
     assert run("MATCH (m:Memory) RETURN m.observations").records[0][0] == [SHORT, LONG]
@@ -132,16 +132,16 @@ async def test_a_ruling_is_kept_when_its_memory_cannot_be_written(runtime, memor
     _, decided = await divided_meeting(runtime, memory)
     async with lease(runtime.ledger, memory_lease(decided["Till"].memory)):
         with pytest.raises(Busy, match="The ruling is recorded"):
-            await rule(runtime.curator, decided["Till"].id, "duplicate", NOOR, apply=True)
+            await runtime.curator.rule(decided["Till"].id, "duplicate", NOOR, apply=True)
     memory.unlink()
-    await rule(runtime.curator, decided["Clay"].id, "contradiction", NOOR)
+    await runtime.curator.rule(decided["Clay"].id, "contradiction", NOOR)
     assert await waiting(runtime) == []
 
 
 async def test_of_two_rulings_at_once_the_record_and_the_memory_agree(runtime, memory):
     _, decided = await divided_meeting(runtime, memory)
     till = decided["Till"].id
-    rulings = [rule(runtime.curator, till, v, NOOR, apply=True) for v in ("duplicate", "distinct")]
+    rulings = [runtime.curator.rule(till, v, NOOR, apply=True) for v in ("duplicate", "distinct")]
     for result in await asyncio.gather(*rulings, return_exceptions=True):
         assert not isinstance(result, Exception) or isinstance(result, MeshError)
     status = (await runtime.curator.decision(till)).status
@@ -169,7 +169,7 @@ async def test_a_question_on_a_retired_statement_leaves_the_queue(runtime, memor
         if CLAY in (statement.text for statement in each.case.statements)
     ]
     assert len(about_clay) == 2
-    await rule(runtime.curator, about_clay[0].id, "duplicate", NOOR, apply=True)
+    await runtime.curator.rule(about_clay[0].id, "duplicate", NOOR, apply=True)
     assert about_clay[1].id not in [each.id for each in await review_queue(runtime.ledger)]
 
 

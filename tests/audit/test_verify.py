@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
-from curation.decisions.rulings import Judge, rule
+from curation.decisions.rulings import Judge
 from curation.records.verify_record import check_export
 from meetings import chain
 from meetings.chain import GENESIS, Event, by_value, canonical
@@ -34,7 +34,7 @@ def signed(tmp_path_factory):
             held, by_subject = await divided_meeting(runtime, studio(home))
             await runtime.curator.undo(by_subject["Kiln"].id, "Noor")
             till = by_subject["Till"].id
-            await rule(runtime.curator, till, "duplicate", Judge(name="Noor"), apply=True)
+            await runtime.curator.rule(till, "duplicate", Judge(name="Noor"), apply=True)
             exported = await export(runtime.ledger, held.id, "json")
             return json.loads(exported.content), runtime.clerk.notary
 
@@ -328,7 +328,7 @@ async def test_the_whole_ledger_is_checked_and_open_meetings_are_no_fault(runtim
 
 async def test_a_ruling_cut_from_the_ledger_with_its_seal_is_noticed(runtime, tmp_path):
     held, by_subject = await divided_meeting(runtime, studio(tmp_path))
-    await rule(runtime.curator, by_subject["Clay"].id, "distinct", Judge(name="Noor"))
+    await runtime.curator.rule(by_subject["Clay"].id, "distinct", Judge(name="Noor"))
     for name in ("events", "seals"):
         await runtime.ledger.execute(text(f"DELETE FROM {name} WHERE seq > {held.state.seq}"))
     finding = await audit_kit.mesh_json("audit", "verify", held.id[:6], status=1)

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from curation.kinds.insights import highlights
 from curation.kinds.noise import NOISE
 from curation.memory.changes import Retire
 from curation.memory.snapshot import Snapshot, Statement
+from curation.records.highlights import highlights
 from protocols.errors import Refusal
 from protocols.events import Propose
 from protocols.motions import Motion

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
     Add,
     Change,
     Gather,
@@ -19,7 +22,7 @@ from curation.stores.checking import Checklist, Mismatch, check_lines, require
 from curation.stores.file.document import Record, observation_key, observation_text
 from curation.stores.file.spans import readable, value_at
 from curation.stores.file.steps import Step
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow, digest
+from curation.stores.parsing import arrow, digest
 from curation.stores.source import MemorySource
 from curation.stores.store import Edit
 

@@ -4,6 +4,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
     Add,
     Change,
     Gather,
@@ -25,7 +28,7 @@ from curation.stores.file.document import (
 from curation.stores.file.snapshot import statement_ids
 from curation.stores.file.spans import dump, readable
 from curation.stores.file.steps import NEIGHBOURS, Step, relations_naming, row_of
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow
+from curation.stores.parsing import arrow
 from curation.stores.store import Edit, Stale, check_sense
 from protocols.errors import MeshError
 

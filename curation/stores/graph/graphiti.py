@@ -8,13 +8,23 @@ from uuid import uuid4
 from neo4j import ManagedTransaction
 from neo4j.graph import Node, Relationship
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
+    Add,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+)
 from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
 from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner, ends
 from curation.stores.graph.values import encode, quoted
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, Vocabulary, arrow, as_time
+from curation.stores.parsing import Vocabulary, arrow, as_time
 
 ENTITY = "Entity"
 OWN_LABELS = (ENTITY, "Episodic", "Community", "Saga", DECISION)

@@ -6,21 +6,23 @@ from collections.abc import Iterable
 from neo4j import ManagedTransaction
 from neo4j.graph import Node
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
+    Add,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+)
 from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
 from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner
 from curation.stores.graph.values import encode
-from curation.stores.parsing import (
-    RELATES_TO,
-    SYNTHESIZES,
-    TOPIC,
-    Vocabulary,
-    arrow,
-    digest,
-    numbered,
-)
+from curation.stores.parsing import Vocabulary, arrow, digest, numbered
 
 MEMORY = "Memory"
 OBSERVATIONS = "observations"

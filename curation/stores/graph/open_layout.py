@@ -8,7 +8,17 @@ from uuid import uuid4
 from neo4j import ManagedTransaction
 from neo4j.graph import Node, Relationship
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
+    Add,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+)
 from curation.memory.snapshot import Entity, Snapshot, Statement
 from curation.stores.graph.layout import Layout, exists, gone
 from curation.stores.graph.open_schema import (
@@ -22,7 +32,7 @@ from curation.stores.graph.open_schema import (
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner, ends
 from curation.stores.graph.values import encode, plain, quoted
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow
+from curation.stores.parsing import arrow
 from curation.stores.source import MemorySource
 from protocols.errors import MeshError
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from neo4j import ManagedTransaction
 
+from curation.memory.changes import TOPIC
 from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
 from curation.stores.graph.layout import DECISION
 from curation.stores.graph.values import plain
-from curation.stores.parsing import TOPIC, Vocabulary, arrow, as_importance, as_time
+from curation.stores.parsing import Vocabulary, arrow, as_importance, as_time
 from curation.stores.source import MemorySource
 from protocols.model import Json
 

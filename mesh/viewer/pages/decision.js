@@ -5,7 +5,6 @@ import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, memoryName, moment, verdictName } from "../core/words.js";
 import { action } from "../parts/actions.js";
-import { effectOf } from "../parts/changes.js";
 import { headline, sideBySide } from "../parts/exhibit.js";
 import { facts, status, verdict } from "../parts/marks.js";
 import { reasons, standing } from "../parts/reasons.js";
@@ -85,9 +84,11 @@ function votes(tally) {
 }
 
 /** The store's own account once it has been written, and until then what the change implies. */
-function beforeAndAfter({ before, after, change, status }) {
-  if (!before && !(change && status === "carried")) return null;
-  const lines = before ? { before, after } : effectOf(change);
+function beforeAndAfter({ before, after, effect, status }) {
+  if (!before && !(effect && status === "carried")) return null;
+  const lines = before
+    ? { before, after }
+    : { before: [...effect.kept, ...effect.removed], after: [...effect.kept, ...effect.added] };
   const afterTitle =
     { applied: "After", undone: "After, until it was undone" }[status] ?? "After, once applied";
   return card(

@@ -84,10 +84,10 @@ export function sideBySide(decision) {
   return panels.length > 0 && h("div.exhibit.halves", panels);
 }
 
-function fate({ change, status }, { text }) {
-  if (!["carried", "applied"].includes(status) || !change) return null;
-  const staying = change.survivor?.text ?? change.survivor?.name ?? change.new;
-  return text === staying ? "Stays" : status === "applied" ? "Retired" : "To be retired";
+function fate({ effect, status }, { text }) {
+  if (!["carried", "applied"].includes(status) || !effect) return null;
+  if (effect.kept.includes(text) || !effect.removed.includes(text)) return "Stays";
+  return status === "applied" ? "Retired" : "To be retired";
 }
 
 function panel(name, text, { time } = {}, outcome = null) {

@@ -3,10 +3,11 @@
 import { path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { recall, remember } from "../core/storage.js";
-import { verdictName } from "../core/words.js";
+import { clip, verdictName } from "../core/words.js";
 import { attempt } from "./actions.js";
-import { effectOf } from "./changes.js";
 import { choice, field, form, group, input } from "./forms.js";
+
+const inBrief = (sentence) => clip(sentence[0].toUpperCase() + sentence.slice(1), 160);
 
 export function rulingForm(visit, decision, ruled) {
   async function submit(data) {
@@ -27,11 +28,11 @@ export function rulingForm(visit, decision, ruled) {
     visit.recount();
     await ruled();
   }
-  const option = ({ verdict, change }, index) =>
+  const option = ({ verdict, effect }, index) =>
     choice(
       { type: "radio", name: "verdict", value: verdict, required: true },
       [verdictName(verdict), index < 9 && h("kbd", { "aria-hidden": true }, index + 1)],
-      change ? effectOf(change).sentence : "Changes nothing",
+      effect ? inBrief(effect.sentence) : "Changes nothing",
     );
   const nameField = input("name", {
     required: true,

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from curation.decisions.decision import Status
 from curation.memory.changes import Change
+from curation.memory.effects import Summary
 from curation.records.report import DecisionReport
 from mesh.views.results import Page
 from protocols.model import Json, Model
@@ -17,11 +18,13 @@ Fate = Literal["kept", "removed", "added"]
 class Choice(Model):
     verdict: str
     change: Change | None
+    effect: Summary | None
 
 
 class DocketEntry(DecisionReport):
     memory: str
     exhibit: Json = Field(description="What the jurors were shown. Its form depends on `kind`.")
+    effect: Summary | None = Field(description="What `change` does, in words.")
     choices: list[Choice] = Field(description="The change that each verdict would make.")
 
 

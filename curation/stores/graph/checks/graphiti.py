@@ -3,7 +3,17 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
+    Add,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+)
 from curation.memory.snapshot import Entity, Statement
 from curation.stores.checking import Mismatch, require
 from curation.stores.graph.checks.patch_check import PatchCheck, holds, line, moment, present
@@ -11,7 +21,6 @@ from curation.stores.graph.graphiti import ENTITY, Graphiti
 from curation.stores.graph.layout import identifier
 from curation.stores.graph.patch import Alter, Edge, Exist, Key, Rewire
 from curation.stores.graph.values import Properties, decode, encode, encode_all
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC
 
 
 class GraphitiCheck(PatchCheck):

@@ -3,7 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
+    Add,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+)
 from curation.memory.snapshot import Statement
 from curation.stores.checking import require
 from curation.stores.graph.checks.patch_check import PatchCheck, holds, line
@@ -11,7 +21,7 @@ from curation.stores.graph.layout import identifier
 from curation.stores.graph.named_entities import MEMORY, OBSERVATIONS, NamedEntities
 from curation.stores.graph.patch import Alter, Key, Splice
 from curation.stores.graph.values import decode, encode_all
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow
+from curation.stores.parsing import arrow
 
 
 class NamedEntitiesCheck(PatchCheck):

@@ -4,7 +4,17 @@ import json
 import re
 from collections.abc import Mapping
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    RELATES_TO,
+    SYNTHESIZES,
+    TOPIC,
+    Add,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+)
 from curation.memory.snapshot import Entity, Statement
 from curation.stores.checking import Mismatch, require
 from curation.stores.graph.checks.patch_check import PatchCheck, line, moment, present
@@ -12,7 +22,7 @@ from curation.stores.graph.open_layout import OpenLayout
 from curation.stores.graph.open_schema import DERIVED_LABELS, RETIRED_PROPERTIES, OpenSchema
 from curation.stores.graph.patch import NEW, Alter, Exist, Key, Rewire, Shape, Splice
 from curation.stores.graph.values import Properties, decode, encode, plain
-from curation.stores.parsing import RELATES_TO, SYNTHESIZES, TOPIC, arrow
+from curation.stores.parsing import arrow
 
 _KEEP_BOTH = re.compile(r"\d+ nodes with two values keep both keys")
 
