@@ -57,7 +57,7 @@ def read_pairs(path: Path) -> list[Pair]:
 
 
 def ruled_pairs(decisions: Iterable[Decision]) -> list[Pair]:
-    """A person's last word on each pair. An undo says only that the merge was wrong."""
+    """Label each pair by a person's last ruling. An undo says only that the merge was wrong."""
     last_words = {
         (each.memory, each.case.fingerprint): each
         for each in sorted(decisions, key=lambda each: each.updated_at)
@@ -86,7 +86,7 @@ def _past_gap(text: str, at: int) -> int:
 
 
 def _json_rows(text: str) -> Iterator[_Row]:
-    """Objects one after another, on one line each or not, or inside one array."""
+    """Read JSON objects that follow one another, on a line each or not, or fill one array."""
     decoder = json.JSONDecoder()
     at, line = 0, 1
     while (start := _past_gap(text, at)) < len(text):
@@ -102,7 +102,7 @@ def _json_rows(text: str) -> Iterator[_Row]:
 
 
 def _csv_rows(text: str) -> Iterator[_Row]:
-    """The header is the first line that names a, b and label; a title may stand above it."""
+    """Read CSV rows. The header is the first line naming a, b and label, so a title may precede."""
     lines = text.split("\n")
     found = (
         (above, delimiter)

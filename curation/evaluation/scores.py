@@ -32,7 +32,7 @@ def rate(outcomes: Iterable[bool]) -> Json:
 
 
 def score(trials: Sequence[Trial], jurors: Sequence[str], spend: Spend) -> Json:
-    """A pair that was not nominated counts as left alone. An unjudged one counts in no rate."""
+    """Score the trials. A pair not nominated counts as left alone; an unjudged one in no rate."""
     settled = [each for each in trials if each.status != "unjudged"]
     sources = sorted({each.pair.source for each in trials})
     return {
@@ -78,7 +78,7 @@ def _merges(trials: Sequence[Trial], retires: Callable[[Trial], Side]) -> Json:
 
 
 def _juror(trials: Sequence[Trial], name: str) -> Json:
-    """Alone means by its first ballot, cast before it heard anyone. Rules apply as for a jury."""
+    """Score one juror alone by its first ballots, cast before it heard anyone else."""
     own = [each for each in trials if name in each.opinions or not each.opinions]
     moved = [
         (each.is_error(view.first), each.is_error(view.final))

@@ -21,7 +21,7 @@ Side = str | None
 
 
 @dataclass(frozen=True)
-class Opinion:
+class JurorVote:
     """One juror's view of one pair."""
 
     first: Side
@@ -40,7 +40,7 @@ class Trial:
     first_vote: Side = None
     vote: Side = None
     retired: Side = None
-    opinions: Mapping[str, Opinion] = field(default_factory=dict)
+    opinions: Mapping[str, JurorVote] = field(default_factory=dict)
     """Empty if no ballot was needed. A juror whose ballot failed has none."""
     by_rule: bool = False
 
@@ -66,7 +66,7 @@ class Trial:
 
 
 def write_memory(path: Path, pairs: Mapping[str, Pair]) -> None:
-    """Each pair under its own subject. Its id, source and label stay out of the memory."""
+    """Write a scratch memory with each pair under its own subject, and no id, source or label."""
 
     def observation(text: str, time: datetime | None) -> object:
         return {"text": text, "timestamp": time.isoformat()} if time else text
@@ -127,7 +127,7 @@ def _trial(pair: Pair, state: MeetingState, decision: Decision) -> Trial:
     )
 
 
-def _opinions(pair: Pair, case: Case, standing: Standing) -> dict[str, Opinion]:
+def _opinions(pair: Pair, case: Case, standing: Standing) -> dict[str, JurorVote]:
     def retires(verdict: str, *, guards: bool = False) -> Side:
         changes = (case.changes[key] for key in case.choices(verdict))
         allowed = (each for each in changes if not (guards and STATEMENTS.veto(each, {verdict})))
@@ -135,7 +135,7 @@ def _opinions(pair: Pair, case: Case, standing: Standing) -> dict[str, Opinion]:
 
     last = {each.juror: each.verdict for each in standing.ballots if each.verdict}
     return {
-        each.juror: Opinion(
+        each.juror: JurorVote(
             retires(each.verdict), retires(each.verdict, guards=True), retires(last[each.juror])
         )
         for each in standing.ballots_in(1)
@@ -144,7 +144,7 @@ def _opinions(pair: Pair, case: Case, standing: Standing) -> dict[str, Opinion]:
 
 
 def _side(pair: Pair, change: Change | None) -> Side:
-    """A case orders its statements by hash, so they are told apart by text and time."""
+    """Which of the pair a change retires, told by text and time, since a case orders by hash."""
     if not isinstance(change, Retire):
         return None
     gone = change.retired[0]

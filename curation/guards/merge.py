@@ -23,7 +23,7 @@ def veto_merge(retired: Statement, survivor: Statement) -> str | None:
 
 
 def lost_in_merge(retired: str, survivor: str) -> str | None:
-    """The guards that need only the two texts."""
+    """Why the merge would lose something, by the guards that need only the two texts."""
     if normalise(retired) == normalise(survivor):
         return None
     old, new = words(retired), words(survivor)
@@ -79,14 +79,14 @@ def _is_kept(word: Word, kept: set[str], survivor: Sequence[Word]) -> bool:
 
 
 def _may_inflect(name: Word, other: Word) -> bool:
-    """Whether a shared stem makes them one word. It does not for Robert and Roberts."""
+    """Whether two words with one stem are forms of one word, as Robert and Roberts are not."""
     if "-" in name.text and "-" in other.text:
         return False
     return other.kind != "name" or "-" in name.text + other.text or other.text.islower()
 
 
 def _is_same_nation(one: str, other: str) -> bool:
-    """Italy and Italian, Japan and Japanese."""
+    """Whether one is a country and the other its adjective, as Italy and Italian are."""
     for place, people in permutations((one, other)):
         found = re.fullmatch(r"(\w{4,}?)(?:i?ans?|ese|ish)", people)
         if (
@@ -150,7 +150,7 @@ def opposites(a: Sequence[Word], b: Sequence[Word]) -> str | None:
 
 
 def _subject(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
-    """A first word's capital does not mark it as a name, but being replaced outright does."""
+    """Objects when the first word is replaced outright, as it may be a name."""
     if len(retired) < 2 or retired[0].kind != "content" or not retired[0].text.istitle():
         return None
     keys = [word.key for word in survivor]

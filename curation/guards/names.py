@@ -135,5 +135,5 @@ def _inverse(a: Words, b: Words, category: str) -> bool:
 
 
 def _traded(a: Words, b: Words) -> bool:
-    """Order is kept in a meaning only where it matters, as in usd_to_eur."""
+    """Whether only word order differs. A meaning keeps it only where it counts: usd_to_eur."""
     return a != b and sorted(a) == sorted(b)

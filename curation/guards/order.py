@@ -128,7 +128,7 @@ def _classifies(sentence: Sequence[Word]) -> bool:
 
 
 def _is_whole_equation(left: _Run, middle: _Run, right: _Run, runs: list[_Run]) -> bool:
-    """True of "Ann is the owner" turned round; not of "Ann is Bo's boss", where "boss" stays."""
+    """Whether "is" joins two whole sides, as in "Ann is the owner" but not "Ann is Bo's boss"."""
     if [word.key for word in middle.words] != ["be"]:
         return False
     return not any(

@@ -74,7 +74,7 @@ def veto_supersede(retired: Statement, survivor: Statement) -> str | None:
 
 
 def _stated_date(text: str) -> tuple[int, ...]:
-    """Year, month and day, as far as given, from when a statement says it holds.
+    """The year, month and day, as far as given, from which a statement says that it holds.
 
     Other dates do not count: a later deadline is not a later statement.
     """

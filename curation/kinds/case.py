@@ -13,8 +13,13 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
+def recorded(statement: Statement) -> Json:
+    """When a statement was recorded, if that is known, as a field for jurors to see."""
+    return {"recorded": statement.time.isoformat()} if statement.time else {}
+
+
 class Case(Model):
-    """It travels in the record as its motion's exhibit."""
+    """A question with its evidence and changes. The record keeps it as the motion's exhibit."""
 
     kind: str
     fingerprint: str
@@ -43,7 +48,7 @@ class Case(Model):
 
     @property
     def ruled(self) -> bool:
-        """It only carries out a person's ruling, which no guard can veto."""
+        """Whether it only carries out a person's ruling, which no guard can veto."""
         return bool(self.settled and self.settled.ruled_by)
 
     @property

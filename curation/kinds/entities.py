@@ -1,11 +1,11 @@
-"""Two names for one thing."""
+"""The kind `entities`: merging two entities that are one thing under two names."""
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
 from curation.guards.names import veto_names
 from curation.kinds.case import Case
-from curation.kinds.entity_graph import Network
+from curation.kinds.entity_graph import EntityGraph
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.kinds.name_matching import (
     SAME_MEANING,
@@ -33,33 +33,31 @@ _PEOPLE = word_set("person people user human contact employee colleague")
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
-    network = Network(survey.snapshot, survey.applied)
+    graph = EntityGraph(survey.snapshot, survey.applied)
     entities = {
         name_of(entity): entity
-        for entity in network.native
-        if entity.name.strip() and not network.is_statement(entity)
+        for entity in graph.native
+        if entity.name.strip() and not graph.is_statement(entity)
     }
     standing = {
-        name: (len(network.held.get(entity.id, ())) + len(network.relations.get(entity.id, ())),)
+        name: (len(graph.held.get(entity.id, ())) + len(graph.relations.get(entity.id, ())),)
         for name, entity in entities.items()
     }
     merged = [each.retired for each in survey.applied if isinstance(each, MergeEntities)]
     known = {name_of(entity): entity for entity in merged} | entities
     return [
-        Nominee(
-            match.value, match.fingerprint, partial(_case, network, known, match), match.converse
-        )
+        Nominee(match.value, match.fingerprint, partial(_case, graph, known, match), match.converse)
         for match in match_names(standing, survey.lineage.glossary, partial(_ties, known))
         # A memory that relates two entities holds them to be two.
-        if match.value >= SAME_MEANING or not _related(network, match)
+        if match.value >= SAME_MEANING or not _related(graph, match)
     ]
 
 
-def _related(network: Network, match: Match) -> bool:
+def _related(graph: EntityGraph, match: Match) -> bool:
     return any(
         match.survivor.handle in (each.source, each.target)
-        and not network.is_mended(each.source, each.target)
-        for each in network.relations.get(match.retired.handle, ())
+        and not graph.is_mended(each.source, each.target)
+        for each in graph.relations.get(match.retired.handle, ())
     )
 
 
@@ -81,17 +79,17 @@ def _ties(known: Mapping[Name, Entity], families: Families) -> Iterator[Tie]:
             yield key, initials, _ACRONYM
 
 
-def _case(network: Network, known: Mapping[Name, Entity], match: Match) -> Case:
+def _case(graph: EntityGraph, known: Mapping[Name, Entity], match: Match) -> Case:
     old, new = known[match.retired], known[match.survivor]
     aliases = [known[each] for each in match.aliases]
-    moved = tuple(sorted({each.type for each in network.relations.get(old.id, ())}))
+    moved = tuple(sorted({each.type for each in graph.relations.get(old.id, ())}))
     also = {"alsoCalled": [each.name for each in aliases]} if aliases else {}
     return Case(
         kind=ENTITIES.name,
         fingerprint=match.fingerprint,
         question="Are these two names for one thing?",
         options=("same", "distinct"),
-        shown={"merge": network.shown(old) | also, "into": network.shown(new)},
+        shown={"merge": graph.shown(old) | also, "into": graph.shown(new)},
         value=match.value,
         entities=(old, new, *aliases),
         removals={"same": ("name",)},

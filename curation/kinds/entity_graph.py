@@ -13,7 +13,7 @@ _RELATIONS_SHOWN = 5
 _TEXT_SHOWN = 300
 
 
-class Network:
+class EntityGraph:
     def __init__(self, snapshot: Snapshot, applied: tuple[Change, ...]) -> None:
         self._snapshot = snapshot
         self._applied = applied
@@ -54,7 +54,7 @@ class Network:
         ]
 
     def is_native(self, statement: Statement) -> bool:
-        """Where facts are edges, a link that a jury made reads as a statement too."""
+        """Whether no jury made this statement. Where facts are edges, a link is a statement too."""
         ends = statement.entities
         linking = len(ends) == 2 and self.is_mended(*ends)
         return not linking and statement.text not in self.added_texts
@@ -76,7 +76,7 @@ class Network:
         return joined
 
     def is_statement(self, entity: Entity) -> bool:
-        """In an open schema a statement is a node, which is no name for anything."""
+        """Whether this node is itself a statement, as in an open schema, and so names nothing."""
         return any(each.id == entity.id for each in self.held.get(entity.id, ())[:1])
 
     def name_of(self, entity_id: str) -> str:

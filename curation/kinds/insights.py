@@ -1,4 +1,4 @@
-"""Reflections that a juror drafts from recent notes which share an entity."""
+"""The kind `insights`: reflections that a juror drafts from recent notes on one entity."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from curation.kinds.case import Case, fingerprint
-from curation.kinds.entity_graph import Network
+from curation.kinds.case import Case, fingerprint, recorded
+from curation.kinds.entity_graph import EntityGraph
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.memory.changes import Add, Change, Retire
 from curation.memory.names import words
@@ -40,17 +40,17 @@ _BRIEF = (
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
-    network = Network(survey.snapshot, survey.applied)
+    graph = EntityGraph(survey.snapshot, survey.applied)
     # Retired notes keep their places, so that a merge does not call for the same reflection again.
     retired = [s for each in survey.applied if isinstance(each, Retire) for s in each.retired]
-    live = {*filter(network.is_native, survey.snapshot.statements)}
+    live = {*filter(graph.is_native, survey.snapshot.statements)}
     tenants: dict[str, list[Statement]] = defaultdict(list)
     for note in (*live, *retired):
         tenants[note.tenant].append(note)
     cases = []
     for notes in tenants.values():
         recent = _without_repeats(survey, _recent(notes))
-        for entity, shared in _by_shared_entity(network, recent):
+        for entity, shared in _by_shared_entity(graph, recent):
             if len(sources := [note for note in shared if note in live]) > 1:
                 cases.append(_case(entity, shared, sources[:_NOTES_SHOWN]))
     return [*map(Nominee.of, cases)]
@@ -61,7 +61,7 @@ def _weight(note: Statement) -> float:
 
 
 def _recent(notes: list[Statement]) -> list[Statement]:
-    """The most important first. Where no note has a time, any may be recent."""
+    """The recent notes worth reading, most important first. If none has a time, all count."""
     newest = max((note.time for note in notes if note.time), default=None)
     recent = [n for n in notes if not newest or (n.time and newest - n.time <= RECENT)]
     worthy = [note for note in recent if _weight(note) >= LOW_VALUE and note.text.strip()]
@@ -80,19 +80,17 @@ def _without_repeats(survey: Survey, notes: list[Statement]) -> list[Statement]:
 
 
 def _by_shared_entity(
-    network: Network, notes: list[Statement]
+    graph: EntityGraph, notes: list[Statement]
 ) -> Iterator[tuple[Entity, list[Statement]]]:
-    """A note shares the entities that hold it, that its node is linked to, or that it names."""
+    """Group notes by the entities that hold them, that they are linked to, or that they name."""
     tenant = notes[0].tenant if notes else ""
-    entities = {
-        e.id: e for e in network.native if e.tenant == tenant and not network.is_statement(e)
-    }
+    entities = {e.id: e for e in graph.native if e.tenant == tenant and not graph.is_statement(e)}
     named = {words(entity.name): entity.id for entity in entities.values()}
     shared: dict[str, list[Statement]] = defaultdict(list)
     for note in notes:
         told = words(note.text)
         runs = {told[at : at + n + 1] for at in range(len(told)) for n in range(_NAME_WORDS)}
-        linked = {end for r in network.relations.get(note.id, ()) for end in (r.source, r.target)}
+        linked = {end for r in graph.relations.get(note.id, ()) for end in (r.source, r.target)}
         about = {*note.entities, *linked, *(named[run] for run in runs & named.keys())}
         for entity_id in about & entities.keys():
             shared[entity_id].append(note)
@@ -125,8 +123,7 @@ def _case(entity: Entity, shared: list[Statement], sources: list[Statement]) -> 
 
 
 def _shown(note: Statement) -> Json:
-    recorded = {"recorded": note.time.isoformat()} if note.time else {}
-    return {"subject": note.subject, "text": note.text[:_LONGEST], **recorded}
+    return {"subject": note.subject, "text": note.text[:_LONGEST], **recorded(note)}
 
 
 def _complete(case: Case, motion: Motion) -> Case:

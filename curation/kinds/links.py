@@ -1,4 +1,4 @@
-"""Orphans that belong with other memories, and relations that lead nowhere."""
+"""The kind `links`: connecting orphans, and mending relations that lead nowhere."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ import numpy as np
 from curation.guards.names import veto_names
 from curation.inference.embedding import Vectors
 from curation.kinds.case import Case, fingerprint
-from curation.kinds.entity_graph import Network
+from curation.kinds.entity_graph import EntityGraph
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.kinds.name_matching import misspellings
 from curation.memory.changes import TOPIC, Add, Change, Gather, Link, Repoint, Retire
@@ -37,42 +37,43 @@ _Close = dict[tuple[int, int], float]
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
-    network = Network(survey.snapshot, survey.applied)
+    graph = EntityGraph(survey.snapshot, survey.applied)
     tenants: dict[str, list[Entity]] = defaultdict(list)
     gone = [s for each in survey.applied if isinstance(each, Retire) for s in each.retired]
     retired_nodes = [
         Entity(s.id, s.text, s.subject, s.tenant) for s in gone if (s.id,) == s.entities
     ]
-    for entity in (*network.native, *retired_nodes):
+    for entity in (*graph.native, *retired_nodes):
         tenants[entity.tenant].append(entity)
-    nominees = [*map(Nominee.of, _dangling(survey, network))]
+    nominees = [*map(Nominee.of, _dangling(survey, graph))]
     for entities in tenants.values():
-        nominees += _Orphans(survey, network, entities, gone).nominees()
+        nominees += _Orphans(survey, graph, entities, gone).nominees()
     return nominees
 
 
 class _Orphans:
-    """One tenant's entities as they would be had no jury linked or retired anything.
+    """Nominates links and topics for one tenant's unconnected entities.
 
-    The plan for them is therefore the same every week, and only the part still to do is nominated.
+    It ignores what juries have linked or retired, so that every week gives the same plan, and
+    nominates only the part still to do.
     """
 
     def __init__(
-        self, survey: Survey, network: Network, entities: list[Entity], retired: list[Statement]
+        self, survey: Survey, graph: EntityGraph, entities: list[Entity], retired: list[Statement]
     ) -> None:
         self._survey = survey
-        self._network = network
+        self._graph = graph
         self._entities = sorted(entities, key=lambda entity: (entity.name, entity.id))
         self._retired = retired
 
     def nominees(self) -> Iterator[Nominee]:
-        network = self._network
+        graph = self._graph
         orphans = {
             at
             for at, entity in enumerate(self._entities)
             if all(
-                network.is_mended(each.source, each.target)
-                for each in network.relations.get(entity.id, ())
+                graph.is_mended(each.source, each.target)
+                for each in graph.relations.get(entity.id, ())
             )
         }
         if len(self._entities) < 2 or not any(map(self._is_alone, orphans)):
@@ -82,20 +83,20 @@ class _Orphans:
             orphans -= members
             if all(map(self._is_alone, members)):
                 chosen = tuple(self._entities[at] for at in sorted(members))
-                yield Nominee.of(_topic_case(network, topic, chosen, likeness))
+                yield Nominee.of(_topic_case(graph, topic, chosen, likeness))
         for (a, b), likeness in sorted(close.items(), key=lambda tie: (-tie[1], tie[0])):
             source, target = (a, b) if a in orphans else (b, a)
             if source in orphans:
                 orphans -= {a, b}
                 ends = self._entities[source], self._entities[target]
-                if self._is_alone(source) and ends[1].id in network.by_id:
+                if self._is_alone(source) and ends[1].id in graph.by_id:
                     mark = fingerprint("link", ends[0].tenant, sorted(end.name for end in ends))
                     value = round(likeness * _WORTH, 4)
-                    yield Nominee(value, mark, partial(_link_case, network, *ends, value, mark))
+                    yield Nominee(value, mark, partial(_link_case, graph, *ends, value, mark))
 
     def _is_alone(self, at: int) -> bool:
         entity_id = self._entities[at].id
-        return entity_id in self._network.by_id and entity_id not in self._network.relations
+        return entity_id in self._graph.by_id and entity_id not in self._graph.relations
 
     def _close(self) -> _Close:
         survey, entities = self._survey, self._entities
@@ -118,7 +119,7 @@ class _Orphans:
         """For each entity, its name and a fixed sample of what has been said of it."""
         said: dict[str, set[str]] = defaultdict(set)
         for statement in (*self._survey.snapshot.statements, *self._retired):
-            for entity_id in statement.entities if self._network.is_native(statement) else ():
+            for entity_id in statement.entities if self._graph.is_native(statement) else ():
                 said[entity_id].add(statement.text)
         return [
             sorted({*map(normalise, (e.name, *heapq.nsmallest(_STATEMENTS_COMPARED, said[e.id])))})
@@ -179,41 +180,43 @@ def _shared_phrase(word: str, names: list[str]) -> str:
     return phrase[0].upper() + phrase[1:] if phrase.islower() else phrase
 
 
-def _link_case(network: Network, orphan: Entity, other: Entity, value: float, mark: str) -> Case:
+def _link_case(graph: EntityGraph, orphan: Entity, other: Entity, value: float, mark: str) -> Case:
     return Case(
         kind=LINKS.name,
         fingerprint=mark,
         question="Should this unconnected memory be linked to the other?",
         options=("link", "leave"),
-        shown={"unconnected": network.shown(orphan), "other": network.shown(other)},
+        shown={"unconnected": graph.shown(orphan), "other": graph.shown(other)},
         value=value,
         entities=(orphan, other),
         changes={"link": Link(source=orphan, target=other)},
     )
 
 
-def _topic_case(network: Network, topic: str, members: tuple[Entity, ...], likeness: float) -> Case:
+def _topic_case(
+    graph: EntityGraph, topic: str, members: tuple[Entity, ...], likeness: float
+) -> Case:
     return Case(
         kind=LINKS.name,
         fingerprint=fingerprint("topic", members[0].tenant, topic, [m.name for m in members]),
         question=f"Do these {len(members)} unconnected memories belong under this topic?",
         options=("gather", "leave"),
-        shown={"topic": topic, "members": [network.shown(each, 2) for each in members]},
+        shown={"topic": topic, "members": [graph.shown(each, 2) for each in members]},
         value=round(likeness * _WORTH, 4),
         entities=members,
         changes={"gather": Gather(topic=topic, members=members)},
     )
 
 
-def _dangling(survey: Survey, network: Network) -> Iterator[Case]:
-    """A missing end is taken for a slip if an entity has nearly its name, or else is created."""
+def _dangling(survey: Survey, graph: EntityGraph) -> Iterator[Case]:
+    """For each missing end, propose an entity with nearly its name, or else creating it."""
     loose: dict[str, list[Relation]] = defaultdict(list)
     for relation in dict.fromkeys(survey.snapshot.relations):
-        for end in {relation.source, relation.target} - network.by_id.keys():
+        for end in {relation.source, relation.target} - graph.by_id.keys():
             loose[end].append(relation)
-    for missing, meant in _meant(survey, network, sorted(filter(str.strip, loose))).items():
+    for missing, meant in _meant(survey, graph, sorted(filter(str.strip, loose))).items():
         if meant is None:
-            yield _creation_case(network, missing, loose[missing])
+            yield _creation_case(graph, missing, loose[missing])
             continue
         seen: Counter[tuple[str, str]] = Counter()
         for old in loose[missing]:
@@ -224,20 +227,20 @@ def _dangling(survey: Survey, network: Network) -> Iterator[Case]:
             if source != target:
                 mark = fingerprint("repoint", missing, source, target, seen[source, target])
                 change = Repoint(old=old, new=replace(old, source=source, target=target))
-                yield _repoint_case(network, change, missing, meant, mark)
+                yield _repoint_case(graph, change, missing, meant, mark)
 
 
-def _meant(survey: Survey, network: Network, missing: list[str]) -> dict[str, Entity | None]:
+def _meant(survey: Survey, graph: EntityGraph, missing: list[str]) -> dict[str, Entity | None]:
     if not missing:
         return {}
-    named = {key: e for e in network.native for key in (spelling(e.name), meaning(e.name, ENTITY))}
+    named = {key: e for e in graph.native for key in (spelling(e.name), meaning(e.name, ENTITY))}
     slips: dict[str, list[str]] = defaultdict(list)
-    for one, other, _ in sorted(misspellings({*map(spelling, (*missing, *network.by_id))})):
+    for one, other, _ in sorted(misspellings({*map(spelling, (*missing, *graph.by_id))})):
         slips[one].append(other)
         slips[other].append(one)
 
     def candidates(name: str) -> Iterator[Entity]:
-        if heir := network.by_id.get(survey.lineage.glossary.entity(name)):
+        if heir := graph.by_id.get(survey.lineage.glossary.entity(name)):
             yield heir
         for key in (spelling(name), meaning(name, ENTITY), *slips[spelling(name)]):
             if key in named and not veto_names(name, named[key].name, ENTITY):
@@ -247,7 +250,7 @@ def _meant(survey: Survey, network: Network, missing: list[str]) -> dict[str, En
 
 
 def _repoint_case(
-    network: Network, change: Repoint, missing: str, meant: Entity, mark: str
+    graph: EntityGraph, change: Repoint, missing: str, meant: Entity, mark: str
 ) -> Case:
     return Case(
         kind=LINKS.name,
@@ -255,9 +258,9 @@ def _repoint_case(
         question="This relation names an entity that does not exist. Does it mean the one shown?",
         options=("repoint", "leave"),
         shown={
-            "relation": network.arrow(change.old),
+            "relation": graph.arrow(change.old),
             "missing": missing,
-            "candidate": network.shown(meant),
+            "candidate": graph.shown(meant),
         },
         value=_WORTH,
         entities=(Entity(missing, missing), meant),
@@ -265,7 +268,7 @@ def _repoint_case(
     )
 
 
-def _creation_case(network: Network, missing: str, relations: list[Relation]) -> Case:
+def _creation_case(graph: EntityGraph, missing: str, relations: list[Relation]) -> Case:
     first = relations[0]
     restated = f"{first.source} {first.type.replace('_', ' ').lower()} {first.target}"
     return Case(
@@ -273,7 +276,7 @@ def _creation_case(network: Network, missing: str, relations: list[Relation]) ->
         fingerprint=fingerprint("missing entity", first.tenant, missing),
         question="These relations name an entity that does not exist. Should it be created?",
         options=("create", "leave"),
-        shown={"missing": missing, "relations": [network.arrow(each) for each in relations[:8]]},
+        shown={"missing": missing, "relations": [graph.arrow(each) for each in relations[:8]]},
         value=_WORTH,
         entities=(Entity(missing, missing),),
         changes={"create": Add(statement=Statement("", missing, restated), type=TOPIC)},
@@ -281,7 +284,7 @@ def _creation_case(network: Network, missing: str, relations: list[Relation]) ->
 
 
 def _veto(change: Change, verdicts: Collection[str]) -> str | None:
-    """Only a repointed relation can come to say what is false."""
+    """Guard only a repointed relation, since no other link can come to say what is false."""
     if not isinstance(change, Repoint):
         return None
     old, new = change.old, change.new

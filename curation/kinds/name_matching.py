@@ -43,7 +43,7 @@ def match_names(
     glossary: Glossary,
     ties: Callable[[Families], Iterable[Tie]],
 ) -> Iterator[Match]:
-    """`standing` holds the names in use. Of two, a ratified one survives, else the higher."""
+    """Pair up the names in use, which `standing` ranks. A ratified or else higher one survives."""
     scopes: dict[tuple[str, str], list[Name]] = defaultdict(list)
     for name in standing:
         scopes[name.category, name.tenant].append(name)
@@ -112,7 +112,7 @@ class _Matcher:
             yield self._match(retired, survivor, value, mark, self._families[heads[retired]])
 
     def _placed(self, ties: Iterable[Tie]) -> list[Tie]:
-        """The ties that are among the strongest of either family."""
+        """Keep only the ties that are among the strongest of either family."""
         places: dict[Words, int] = defaultdict(int)
         placed: dict[tuple[Words, Words], float] = {}
         for weakness, one, other in sorted((-value, min(a, b), max(a, b)) for a, b, value in ties):
@@ -125,7 +125,7 @@ class _Matcher:
         return [(*keys, value) for keys, value in placed.items()]
 
     def _head(self, names: list[Name]) -> Name | None:
-        """It is from another family if this one has been merged into that."""
+        """The name that a family's others merge into; it is another family's after a merge."""
         heirs = (self._glossary.successors.get(name) for name in names)
         in_use = [name for name in (*names, *heirs) if name and name in self._standing]
         return max(in_use, key=self._rank, default=None)
@@ -144,7 +144,7 @@ class _Matcher:
 
 
 def misspellings(vocabulary: Iterable[str]) -> Iterator[tuple[str, str, float]]:
-    """Long words one slip apart. Two such share a form with at most one letter left out."""
+    """Find long words that are one typo apart, by the forms they share with a letter left out."""
     sharing: dict[str, set[str]] = defaultdict(set)
     for word in vocabulary:
         if len(word) >= _SHORTEST_MISSPELT - 1 and not is_mark(word):
@@ -171,7 +171,7 @@ def one_word_apart(families: Families, near: Iterable[tuple[str, str, float]]) -
 
 
 def one_word_more(families: Families) -> Iterator[tuple[Words, Words, str]]:
-    """A family, the family that it becomes without one of its words, and that word."""
+    """Find families that are another plus one word. Gives the longer, the shorter and the word."""
     for key in families:
         for at, word in enumerate(key):
             if (shorter := in_standard_order((*key[:at], *key[at + 1 :]))) in families:

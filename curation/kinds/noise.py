@@ -1,10 +1,10 @@
-"""Notes that are empty, or were of use only for a moment."""
+"""The kind `noise`: retiring notes that are empty, or were of use only for a moment."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from curation.kinds.case import Case, fingerprint
+from curation.kinds.case import Case, fingerprint, recorded
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.lineage.absorbed import wording
 from curation.memory.changes import Change, Retire
@@ -73,15 +73,14 @@ def _sign(statement: Statement) -> str | None:
     return next(found, "Its writer gave it almost no importance." if rated else None)
 
 
-def _case(copies: list[Statement], siblings: list[str]) -> Case:
+def _case(copies: list[Statement], others: list[str]) -> Case:
     note, sign = copies[0], _sign(copies[0]) or ""
-    recorded = {"recorded": note.time.isoformat()} if note.time else {}
     return Case(
         kind=NOISE.name,
         fingerprint=fingerprint("noise", *wording(note)),
         question="Is this note noise?",
         options=("keep", "noise"),
-        shown={"subject": note.subject, "note": note.text, **recorded, "otherNotes": siblings},
+        shown={"subject": note.subject, "note": note.text, **recorded(note), "otherNotes": others},
         value=_SIGNS[sign][0] if sign in _SIGNS else 0.3,
         statements=tuple(copies),
         removals={"noise": ("note",)},

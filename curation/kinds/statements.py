@@ -1,11 +1,11 @@
-"""Repeated, covered, outdated and contradictory statements."""
+"""The kind `statements`: repeated, covered, outdated and contradictory statements."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
 from curation.guards import veto_merge, veto_supersede
-from curation.kinds.case import Case, fingerprint
+from curation.kinds.case import Case, fingerprint, recorded
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.memory.changes import Change, Retire
 from curation.memory.snapshot import Statement
@@ -68,12 +68,11 @@ def _pair_case(a: Statement, b: Statement, value: float, mark: str) -> Case:
 
 
 def _shown(statement: Statement) -> Json:
-    recorded = {"recorded": statement.time.isoformat()} if statement.time else {}
-    return {"text": statement.text, **recorded}
+    return {"text": statement.text, **recorded(statement)}
 
 
 def _copy_cases(copies: tuple[Statement, ...]) -> Iterator[Case]:
-    """Copies that speak of "today" on different days are one case, which the guards will veto."""
+    """Group identical statements. Those that say "today" on other days get a case to be vetoed."""
     groups: list[list[Statement]] = []
     by_day: dict[object, list[Statement]] = {}
     for copy in copies:
@@ -122,7 +121,7 @@ def _nominate(survey: Survey) -> list[Nominee]:
 
 
 def advisory_case(absorbed: Statement, replacement: Statement, value: float) -> Case:
-    """Asks whether a statement retired long ago is also in what may replace its survivor."""
+    """Ask whether a statement retired earlier is also covered by what replaces its survivor."""
     case = pair_case(replace(absorbed, subject=replacement.subject), replacement, value)
     old = "b" if case.statements[0] == replacement else "a"
     return case.model_copy(
@@ -136,7 +135,7 @@ def advisory_case(absorbed: Statement, replacement: Statement, value: float) -> 
 
 
 def _veto(change: Change, verdicts: Collection[str]) -> str | None:
-    """A jury that backs one removal for different reasons must pass the guards of each."""
+    """Run the guards for every verdict that backs the removal, since jurors' reasons may differ."""
     assert isinstance(change, Retire)
     assert change.survivor
     guards = {veto_supersede if "supersedes" in verdict else veto_merge for verdict in verdicts}

@@ -1,4 +1,4 @@
-"""Synonymous property keys, labels, entity types and relationship types."""
+"""The kind `vocabulary`: synonymous property keys, labels and types of entity or relation."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -60,12 +60,12 @@ def _nominate(survey: Survey) -> list[Nominee]:
 
 
 def _style(name: str) -> tuple[bool, ...]:
-    """Between terms used equally often, the one written as the memory's others are survives."""
+    """How a term is written. Of two used equally often, the commoner style survives."""
     return "_" in name, " " in name, "-" in name, name.islower(), name.isupper()
 
 
 def _edges_by_type(snapshot: Snapshot) -> dict[Name, set[tuple[str, str]]]:
-    """Two types that join the same nodes in opposite directions are inverses."""
+    """The ends of each type's relations, which show when two types are inverses."""
     edges: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
     for relation in snapshot.relations:
         if relation.source != relation.target:
@@ -92,7 +92,7 @@ def _ties(survey: Survey, families: Families) -> Iterator[Tie]:
 
 
 def _key_ties(families: Families, firsts: dict[tuple[str, ...], Name]) -> Iterator[Tie]:
-    """A key with a domain before it, such as billing_status, and a bare `timestamp`."""
+    """Tie `billing_status` to `status`, and `timestamp` to `created`."""
     for longer, shorter, extra in one_word_more(families):
         if base(telling_words(firsts[longer].text, "key")[0]) == extra:
             yield longer, shorter, _PREFIXED
@@ -102,7 +102,7 @@ def _key_ties(families: Families, firsts: dict[tuple[str, ...], Name]) -> Iterat
 
 
 def _shortenings(written: set[str]) -> Iterator[tuple[str, str, float]]:
-    """A word cut well short, as prio is, or left without its vowels, as pkg is."""
+    """Pair words with their abbreviations: cut short, as prio is, or without vowels, as pkg is."""
     skeletons = [word for word in written if len(word) <= 5 and not _VOWELS & set(word[1:])]
     for word in written:
         shorter = {word[:length] for length in range(4, len(word) - 2)} & written

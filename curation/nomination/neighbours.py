@@ -67,9 +67,9 @@ def _indexed(
 
 
 class _Index:
-    """A graph of vectors that only grows, and the neighbours that each had on joining it.
+    """A saved index of vectors, with the neighbours that each had when it was added.
 
-    Closeness is mutual, so searching for the newcomers alone finds every new pair.
+    Closeness is mutual, so searching for the new vectors alone finds every new pair.
     """
 
     def __init__(self) -> None:

@@ -74,7 +74,7 @@ class EntailmentModel:
 
 
 def _batches(lengths: dict[int, int]) -> list[list[int]]:
-    """Rows of like length together, so that little is padding and a batch stays in cache."""
+    """Batch rows of like length, so that little is padding and a batch stays in cache."""
     batches: list[list[int]] = []
     for at in sorted(lengths, key=lengths.__getitem__):
         if not batches or (len(batches[-1]) + 1) * lengths[at] > _BATCH_TOKENS:

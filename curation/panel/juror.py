@@ -47,7 +47,7 @@ class LocalJuror:
         return await vote
 
     async def _work(self) -> None:
-        """Ballots asked for together are judged in batches of like length."""
+        """Judge the waiting ballots in batches of like length."""
         loop = asyncio.get_running_loop()
         while waiting := [each for each in self._waiting if not each[1].done()]:
             waiting.sort(key=lambda each: sum(map(len, _texts(each[0]))))
@@ -84,7 +84,7 @@ class LocalJuror:
 
 
 async def download_models(jurors: Iterable[Juror]) -> None:
-    """Ahead of a meeting, where progress can be shown. A model is loaded when it first votes."""
+    """Download the panel's models before a meeting, while progress can still be shown."""
     for juror in jurors:
         if isinstance(juror, LocalJuror) and juror.seat.model:
             await asyncio.to_thread(model_files, juror.seat.model, FILES)

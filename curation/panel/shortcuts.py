@@ -1,4 +1,4 @@
-"""Sparing an entailment model the arithmetic that cannot reach its answer."""
+"""Speeds an entailment model up by skipping arithmetic that cannot affect its answer."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ _PROBE = [[0, 100, 200, 300, 2, 300, 200, 400, 2]]
 
 
 def take_shortcuts(network: Any) -> bool:
-    """They reach inside `transformers`, so they stay only if a probe's answer is unchanged."""
+    """Patch the model inside `transformers`, and keep that only if a probe's answer is the same."""
     import torch
 
     hooks = []
@@ -31,12 +31,12 @@ def take_shortcuts(network: Any) -> bool:
 
 
 def _first_token(_module: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The classifier reads one token, so after the last attention the others need no work."""
+    """Drop all but the first token after the last attention, as the classifier reads no other."""
     return tuple(each[:, :1] for each in inputs)
 
 
 def _near(attention: Any, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, Any]:
-    """DeBERTa projects 512 relative positions in each layer; a short pair has only a few."""
+    """Project only the relative positions that a short pair has, out of DeBERTa's 512."""
     positions = named["rel_embeddings"]
     middle = len(positions) // 2
     attention.pos_ebd_size = span = min(inputs[0].size(1), middle)
