@@ -54,7 +54,6 @@ EVENTS = """
     memory_surveyed motion_decided motion_lodged motion_proposed motion_split phase_started ready
     record_closed ruled speech_scored spoke tool_called turn_missed write_ended write_intended
 """
-VERIFIED = [name for name in EXPORTS if name != "every_kind"]
 
 
 def longer_covers(request):
@@ -115,14 +114,14 @@ def test_it_holds_every_kind_change_outcome_and_event_of_the_release(mesh_home):
     assert values("meeting_ended", lambda data: data["outcome"]) == {*OUTCOMES.split()}
 
 
-@pytest.mark.parametrize("name", VERIFIED)
+@pytest.mark.parametrize("name", EXPORTS)
 def test_an_export_verifies_offline(name, tmp_path):
     (tmp_path / "record.json").write_text(EXPORTS[name], encoding="utf-8")
     assert_verifies(tmp_path / "record.json")
 
 
 def test_the_ledger_verifies_and_exports_the_same_events(installation):
-    for name in VERIFIED:
+    for name in EXPORTS:
         assert_verifies(MEETINGS[name])
         again = mesh_json("audit", "export", MEETINGS[name])
         assert again["events"] == json.loads(EXPORTS[name])["events"], name
@@ -147,8 +146,7 @@ def test_undo_restores_a_file_to_the_byte(files, name, memory):
     assert files(memory) != FILES[memory]["original"]
     mesh_json("undo", MEETINGS[name])
     assert files(memory) == FILES[memory]["original"]
-    if name in VERIFIED:
-        assert_verifies(MEETINGS[name])
+    assert_verifies(MEETINGS[name])
 
 
 @pytest.mark.parametrize("layout", GRAPHS)

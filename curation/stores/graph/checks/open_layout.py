@@ -32,7 +32,8 @@ class OpenLayoutCheck(PatchCheck):
 
     def id_of(self, handle: str, key: Key) -> str:
         """A unique key would find another node than the one with this element id."""
-        return handle if key.unique == handle.startswith(NEW) else f"\0{handle}"
+        fits = key.unique == bool(key.label) == handle.startswith(NEW)
+        return handle if fits else f"\0{handle}"
 
     def retire(self, change: Retire) -> None:
         said = {each.id: self._need_statement(each) for each in dict.fromkeys(change.retired)}

@@ -43,7 +43,9 @@ class PatchCheck:
         batched = isinstance(change, RenameTerm)
         require((patch.batch or 0) > 0 if batched else patch.batch is None, "its batches are wrong")
         require(any(step != step.inverse() for step in patch.steps), "it changes nothing")
-        made = {step.node for step in patch.steps if isinstance(step, Exist) and step.create}
+        whole = [step for step in patch.steps if isinstance(step, Exist)]
+        require(len({step.node for step in whole}) == len(whole), "it repeats a step")
+        made = {step.node for step in whole if step.create}
         new = {handle for handle in patch.keys if handle.startswith(NEW)}
         require(made == new, "it mistakes a new node for a stored one")
         getattr(self, change.op)(change)
