@@ -87,7 +87,7 @@ class _Check:
 
     def merge_entities(self, change: MergeEntities) -> None:
         old, new = change.retired.id, change.survivor.id
-        require(self._need_entities(new), f"it does not check that {new!r} is there")
+        self._need_entity(new)
         dropped = False
         for effect in self.effects.left():
             item = effect.was
@@ -119,7 +119,9 @@ class _Check:
 
     def repoint(self, change: Repoint) -> None:
         old, new = ((each.source, each.type, each.target) for each in (change.old, change.new))
-        self._need_entities(change.new.source, change.new.target)
+        for end in (0, 2):
+            if new[end] != old[end]:
+                self._need_entity(new[end])
         self._reword("relation", lambda *words: new if words == old else words)
 
     def add(self, change: Add) -> None:
@@ -143,17 +145,15 @@ class _Check:
             raise Mismatch(f"none of its steps is about {statement.text!r}")
         return item
 
-    def _need_entities(self, *names: str) -> bool:
-        needs = [
-            Effect(was, now)
-            for was, now in self.effects.left()
-            if was and was == now and was.kind == "entity" and was.words[0] in names
-        ]
-        return bool([*map(self.effects.may, needs)])
+    def _need_entity(self, name: str) -> None:
+        items = (was for was, _ in self.effects.left() if was and was.kind == "entity")
+        found = any(self.effects.may(Effect(i, i)) for i in items if i.words[0] == name)
+        require(found, f"it does not check that {name!r} is there")
 
     def _relate(self, source: str, type_: str, target: str) -> None:
         if self.effects.may(Effect(None, Item("relation", (source, type_, target)))):
-            self._need_entities(source, target)
+            self._need_entity(source)
+            self._need_entity(target)
 
     def _reword(self, kind: str, reworded: Callable[..., tuple[str, ...]]) -> None:
         """Allow any record of this kind to change as `reworded` changes its words."""
@@ -170,7 +170,8 @@ def _effects(steps: list[Step]) -> Iterator[Effect]:
         item = _item(step)
         require(_GAP.fullmatch(step.gap or ""), f"it puts text beside {step.about!r}")
         least = {"put": 0, "cut": 1, "swap": 1, "need": 1}[step.action]
-        require(step.count >= least, f"it skips the check for {step.about!r}")
+        lax = step.count < least or (step.dangling and step.action != "put")
+        require(not lax, f"it skips the check for {step.about!r}")
         if step.action == "swap":
             yield Effect(item, _swapped(item, step))
         elif step.action == "cut":
