@@ -145,7 +145,7 @@ class Curator:
 
     @asynccontextmanager
     async def writing(self, name: str, actor: str | None) -> AsyncIterator[MemoryWriter]:
-        """Sole use of the memory behind a meeting or decision, with cut-off writes finished."""
+        """Hold the memory of a meeting or decision, finish cut-off writes, and yield a writer."""
         meeting_id = await self.clerk.ledger.resolve(split_id(name)[0])
         plan = await self._plan(meeting_id)
         if not (await self.clerk.state(meeting_id)).outcome:

@@ -99,7 +99,7 @@ class Decision(Model):
 
     @property
     def binding(self) -> bool:
-        """A person has had the last word on this question."""
+        """Whether a person has ruled on it or undone it, which binds later juries."""
         return self.bound_at is not None
 
     def after(self, note: DecisionNote, actor: str | None, at: str) -> "Decision":
@@ -119,7 +119,7 @@ class Decision(Model):
         return self.model_copy(update=update)
 
     def index(self) -> list[Executable]:
-        """Keeps the `decisions` table level with the chain. Before-images stay in the chain."""
+        """The SQL that updates its row in `decisions`. Before-images stay in the chain alone."""
         rows = table(DecisionRow)
         edit = self.edit and self.edit.model_copy(update={"image": {}})
         row = DecisionRow(

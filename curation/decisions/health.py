@@ -61,7 +61,7 @@ class HealthRow(SQLModel, table=True):
 
 
 def measure(snapshot: Snapshot, history: History, pairs: Iterable[Nominee] | None) -> Health:
-    """`pairs` are the nominees of the kind `statements`."""
+    """Count a memory's contents and faults. `pairs` are the nominees of the kind `statements`."""
     known = {entity.id for entity in snapshot.entities}
     ends = [(each.source, each.target) for each in snapshot.relations]
     linked = {end for both in ends if both[0] != both[1] for end in both}

@@ -27,7 +27,7 @@ class History:
         return cls(Decision.model_validate_json(row.document) for row in rows)
 
     def applied(self) -> list[Decision]:
-        """In the order in which they were written."""
+        """The decisions that stand in the memory, in the order in which they were written."""
         written = [each for each in self.decisions if each.status == "applied"]
         return sorted(written, key=lambda decision: decision.applied_at or "")
 
@@ -99,7 +99,7 @@ class History:
 
 
 def _same_names(case: Case, precedent: Decision) -> bool:
-    """A verdict on two names does not pass to what has since replaced or joined one of them."""
+    """Whether a case is about the precedent's very names, and none that came after them."""
     asked = {renaming(change) for change in case.changes.values()}
     return renaming(precedent.change) in asked and case.names <= precedent.case.names
 
@@ -110,5 +110,5 @@ def _same_terms(case: Case, precedent: Decision) -> bool:
 
 
 def _seen(case: Case, precedent: Decision) -> bool:
-    """A person overrides the guards only for the very statements that were before them."""
+    """Whether the person who ruled saw these very changes. Only then are guards overridden."""
     return precedent.change in case.changes.values() or precedent.case.changes == case.changes

@@ -95,9 +95,10 @@ def _split(case: Case, motion_id: str, tally: Tally) -> DecisionMade:
 
 
 def _precedence(resolved: Resolved) -> tuple[int, int]:
-    """Copies go first, then the fullest survivors, so that a chain is met from its top.
+    """The sort key for writing: additions, copies, other retirements, links, terms, entities.
 
-    Changes to entities and terms come last, as they move what statements are found by.
+    The longest survivors go first, so that of A < B < C it is C that stays. Renames and merges
+    come last, as they change the names that statements are found by.
     """
     case, made = resolved
     order = list(KINDS).index(case.kind) if case.kind in KINDS else len(KINDS)

@@ -1,4 +1,4 @@
-"""Carrying decisions out and back. The intent reaches the ledger before the memory is touched."""
+"""Writing decisions and undoing them. The intent enters the ledger before the write."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -68,7 +68,7 @@ class MemoryWriter:
                 lineage.add(change)
 
     async def undo(self, decisions: Sequence[Decision]) -> None:
-        """Newest first. Nothing is undone if a decision outside these builds on one of them."""
+        """Undo decisions, the newest first. Refuse all if some other decision builds on one."""
         history = await self.memory.history()
         ours = {each.id: each for each in decisions if each.status == "applied"}
         applied = history.applied()

@@ -36,7 +36,7 @@ _DIRECTIONS = word_set("to from per by for of in")
 
 @lru_cache(maxsize=1 << 16)
 def words(name: str) -> Words:
-    """In lower case, split at separators, digits and camel humps. Signs such as + are words."""
+    """Split a name into lower-case words at separators, digits and capitals. Signs are words."""
     tokens = _TOKEN.findall(unicodedata.normalize("NFC", name))
     return tuple(part.casefold() for token in tokens for part in _humps(token))
 
@@ -49,18 +49,18 @@ def _humps(token: str) -> list[str]:
 
 
 def spelling(name: str) -> str:
-    """The same for names that differ only in case and separators. 1.10 and 11.0 stay apart."""
+    """Reduce a name to a key that ignores case and separators. 1.10 and 11.0 stay apart."""
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words(name))) or name
 
 
 def is_mark(word: str) -> bool:
-    """A number, letter or sign, such as tells one of a series from the next."""
+    """Whether a word is a number, letter or sign, which tells the members of a series apart."""
     return len(word) == 1 or not word.isalpha() or word in _NUMERALS
 
 
 @lru_cache(maxsize=1 << 16)
 def base(word: str) -> str:
-    """Without its inflection, and with a common short form written out."""
+    """Strip a word's inflection, and write out a common short form."""
     if word not in _SHORT_FORMS and is_mark(word):
         return word
     word = re.sub("(?<=...)is(?=(e|es|ed|ing|ations?)$)", "iz", word)
@@ -78,7 +78,7 @@ _TIMES = word_set("date time datetime timestamp ts last")
 
 @lru_cache(maxsize=1 << 16)
 def telling_words(name: str, category: str) -> Words:
-    """Its words in order, less those that add nothing in a name of this category."""
+    """A name's words in order, less those that add nothing in a name of this category."""
     told = [word for word in words(name) if word not in ("the", "is")]
     if category == "key":
         told = [word for at, word in enumerate(told) if not at or word not in ("at", "on", "of")]
@@ -90,7 +90,7 @@ def telling_words(name: str, category: str) -> Words:
 
 
 def meaning(name: str, category: str) -> Words:
-    """The same for names that also differ in inflection, short forms or harmless word order."""
+    """Reduce a name to a key that also ignores inflection, short forms and harmless word order."""
     return in_standard_order(tuple(map(base, telling_words(name, category))))
 
 

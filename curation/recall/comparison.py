@@ -9,7 +9,7 @@ from protocols.model import Json
 
 
 def compare(a: Snapshot, b: Snapshot) -> Json:
-    """Order, ids and times do not count. Tenant, subject, text and the number of copies do."""
+    """List the statements and copies that only one memory has, ignoring order, ids and times."""
     statements = {wording(each): each for each in (*b.statements, *a.statements)}
     in_a, in_b = Counter(map(wording, a.statements)), Counter(map(wording, b.statements))
 

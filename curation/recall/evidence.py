@@ -41,7 +41,7 @@ def nearest_rows(queries: Vectors, memory: Vectors, count: int) -> list[list[int
 
 
 class MemoryEvidence:
-    """One reading of a memory. Its methods block, and are for one thread at a time."""
+    """Looks up evidence in a snapshot. Its methods block, and are for one thread at a time."""
 
     def __init__(self, snapshot: Snapshot, history: History, embedder: Embedder) -> None:
         self._snapshot = snapshot

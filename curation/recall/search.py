@@ -70,7 +70,7 @@ def by_meaning(
 def by_words(
     candidates: Sequence[Json], query: str, properties: Collection[str], fuzzy: bool, limit: int
 ) -> list[Json]:
-    """The phrase itself ranks first, then all of its words in any order, then near spellings."""
+    """Search by text: first the phrase, then all of its words in any order, then near spellings."""
     fields = [_field(name) for name in properties] or ["text", "subject"]
     phrase = query.casefold()
     words = phrase.split()

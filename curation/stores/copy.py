@@ -17,7 +17,7 @@ class CopyReport(Model):
 
 
 def copy_memory(source: MemorySource, target: MemorySource) -> CopyReport:
-    """The target must be a new or empty file, or an empty database. It is written whole or not."""
+    """Copy a memory into a new or empty one, which is written whole or not at all."""
     with closing(open_store(source)) as store:
         contents = _by_name(store.read())
         contents.notes += backend_of(source).not_copied(store)

@@ -58,7 +58,7 @@ def execute_cypher(
     max_rows: int = 1000,
     seconds: float = 10,
 ) -> CypherResult:
-    """Who may WRITE is the caller's to decide. Neither mode reads files or calls just anything."""
+    """Run a query that reads no file and calls only allowed procedures. Callers check roles."""
     if not isinstance(store, GraphStore):
         raise BadInput(f"Cypher needs Neo4j, and {store.address} is a file.")
     if not query.strip():

@@ -35,7 +35,7 @@ _BYTE_ORDER_MARKS = (
 
 
 def observation_key(value: object) -> str:
-    """The same for equal observations, however their JSON is spelt."""
+    """Identify an observation by its value, however its JSON is spelt."""
     return digest(f'"{value}' if isinstance(value, str) else json.dumps(value, sort_keys=True))
 
 
@@ -88,7 +88,7 @@ class Record:
 
     @property
     def key(self) -> str:
-        """Made of the fields that the owner keeps when it rewrites the file."""
+        """Identify the record by the fields that the owner keeps when it rewrites the file."""
         names = (self.name,) if self.kind == "entity" else self.ends
         return digest("\0".join((self.kind, self.type, *names)))
 
@@ -98,7 +98,7 @@ class Record:
 
     @property
     def observations(self) -> "Row[Observation]":
-        """Cut up only when an edit needs it: reading takes `value` as it is."""
+        """The observations with their exact text, split out only when an edit needs them."""
         if self._opened is None:
             span = members(self.raw)["observations"]
             spans = list(children(self.raw, span.start))

@@ -175,7 +175,7 @@ class FilePlanner:
         self._put(kind, None, self.document.new_record(dump(value), kind))
 
     def _indexed(self, kind: str) -> list[tuple[int, Record]]:
-        """Last first, so that cutting one leaves the indexes of the rest as they are."""
+        """A kind's records with their indexes, last first, so that a cut shifts none to come."""
         row = self.document.row(kind)
         return [(i, r) for i, r in enumerate(row.items if row else []) if r.kind == kind][::-1]
 

@@ -54,7 +54,7 @@ class Step:
         return replace(self, action="cut", count=self.count + 1)
 
     def pack(self) -> str:
-        """As ASCII, so that bytes which are not text survive any ledger."""
+        """Serialise the step as ASCII, so that bytes which are not text survive any ledger."""
         return json.dumps({name: value for name, value in asdict(self).items() if value != {}})
 
     @classmethod
@@ -105,7 +105,7 @@ def retreat(document: Document, steps: list[Step]) -> None:
 
 
 def take(document: Document, step: Step) -> bool:
-    """Returns False, having done nothing, rather than cut an entity that is in use."""
+    """Make this step. Returns False, having done nothing, if it would cut an entity in use."""
     row = row_of(document, step.kind, step.place)
     if row is None:
         missing = f"the entity {step.place[0]!r}" if step.place else f"a place for {step.about}"

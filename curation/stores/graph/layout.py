@@ -45,7 +45,7 @@ class Layout(ABC):
         return planner.edit()
 
     def check_rename(self, change: RenameTerm, reserved: dict[str, Iterable[str]]) -> None:
-        """`reserved` has each category that can be renamed, with the terms that the owner needs."""
+        """Refuse a rename in a category that `reserved` lacks, or of a term that it lists."""
         category = change.category.replace("_", " ")
         if change.category not in reserved:
             raise MeshError(f"The {self.name} layout has no {category}s to rename.")

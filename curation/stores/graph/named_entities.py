@@ -143,7 +143,7 @@ def _key(name: object) -> Key:
 
 
 def _texts(observations: object) -> list[str]:
-    """A list in Neo4j has one type, so it is all text or none."""
+    """The texts in a property. A list in Neo4j has one type, so it is all text or none."""
     items = observations if isinstance(observations, list) else []
     return [item for item in items if isinstance(item, str)]
 
@@ -153,7 +153,7 @@ def _ids(name: str, texts: list[str]) -> list[str]:
 
 
 def _find(planner: PatchPlanner, name: str) -> list[Node]:
-    """The owner has no constraint on names, so a race can leave it two nodes for one."""
+    """Every node of this name. The owner has no constraint, so a race can leave two."""
     return planner.find("MATCH (n:Memory {name: $name}) RETURN n", name=name)
 
 

@@ -54,7 +54,7 @@ class OpenLayout(Layout):
         return self.schema.read(tx)
 
     def key_of(self, node: Node) -> Key:
-        """Only a property that is never renamed can serve."""
+        """Recognise a node by its id or text, since those properties are never renamed."""
         name = next((key for key in ("id", *self.schema.text_properties) if key in node), None)
         return Key(property=name, value=encode(node.get(name)) if name else None)
 
@@ -176,7 +176,7 @@ class OpenLayout(Layout):
     def _inherit(
         self, planner: PatchPlanner, retired: Sequence[Node], heir: Node, unsaid: bool
     ) -> None:
-        """Properties that would overwrite the heir's, or change what it says, are set aside."""
+        """Copy properties to the heir, setting aside any that clash or change what it says."""
         held, aside = dict(heir), []
         telling = self.schema.own_keys.union(TIME_PROPERTIES)
         for node in retired:
