@@ -16,7 +16,8 @@ from meetings.clerk import Clerk
 from meetings.ledger import Ledger
 from meetings.notary import Notary
 from mesh.jury.evidence_sources import ConfiguredEvidence
-from mesh.jury.selection import build_juror
+from mesh.jury.roster import reserved_names, roster
+from mesh.jury.selection import Jury, build_juror
 from mesh.network.presence import Presence
 from mesh.settings import Settings
 from protocols.errors import BadInput
@@ -47,8 +48,15 @@ class Runtime:
     def evidence(self) -> ConfiguredEvidence:
         return ConfiguredEvidence(self.settings, self.curator)
 
+    async def roster(self) -> Jury:
+        """Every juror that can be seated here."""
+        return await roster(self.settings, self.ledger)
+
+    async def reserved_names(self) -> set[str]:
+        return await reserved_names(self.settings, self.ledger)
+
     def juror(self, name: str, profile: JurorProfile) -> Juror:
-        """Built once, so that its model stays loaded between meetings."""
+        """The juror for a profile. It is built once, so that its model stays loaded between meetings."""
         if (name, profile) not in self._jurors:
             self._jurors[name, profile] = build_juror(self.settings, name, profile, self.evidence)
         return self._jurors[name, profile]

@@ -51,7 +51,6 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
     """Every check runs, whatever the others found."""
     from curation.inference.embedding import MODEL, Embedder
     from meetings.notary import Notary
-    from mesh.jury.roster import roster
     from mesh.jury.selection import choose_jury, standing_jury
     from mesh.runtime import open_runtime
     from mesh.service.checks import Check, check_memories, check_services, measure
@@ -68,7 +67,7 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
     try:
         async with open_runtime(settings) as runtime:
             checks = await check_services(runtime)
-            known = await roster(runtime) if checks[0].ok else None
+            known = await runtime.roster() if checks[0].ok else None
     except MeshError as error:
         checks = [Check(part="ledger and bus", ok=False, detail=str(error), milliseconds=0)]
     checks += [await measure("signing key", signing_key), await measure("embeddings", embedder)]

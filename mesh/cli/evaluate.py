@@ -77,7 +77,6 @@ async def _hold(
 ) -> "Json":
     from curation.panel.juror import download_models
     from mesh.cli.live import Terminal
-    from mesh.jury.roster import roster
     from mesh.jury.selection import choose_jury
     from mesh.service import evaluating
     from mesh.service.convening import spec_for
@@ -85,7 +84,7 @@ async def _hold(
     from mesh.validation import checked
 
     settings = runtime.settings
-    jury = choose_jury(settings, choice, await roster(runtime))
+    jury = choose_jury(settings, choice, await runtime.roster())
     usd = spec_for(settings, checked(MeetingRequest, budget=budget)).budget.usd
     err.print(f"{len(pairs)} pairs, within {usd:g} USD in all, before:", style="bold")
     for name, profile in jury.items():

@@ -64,14 +64,13 @@ async def _holder(runtime: "Runtime", name: str) -> str:
     from pydantic import TypeAdapter, ValidationError
 
     from mesh.access.tokens import token_holders
-    from mesh.jury.roster import reserved_names
     from protocols.limits import MAX_NAME, Name
 
     try:
         name = TypeAdapter(Name).validate_python(name)
     except ValidationError:
         raise BadInput(f"NAME must be one line of 1 to {MAX_NAME} characters.") from None
-    if not likeness(name) or likeness(name) in await reserved_names(runtime):
+    if not likeness(name) or likeness(name) in await runtime.reserved_names():
         raise BadInput(f"NAME {name!r} is reserved, or is a configured juror's. Choose another.")
     for holder in await token_holders(runtime.ledger) - {name}:
         if likeness(holder) == likeness(name):

@@ -11,7 +11,7 @@ from meetings.ledger import Ledger
 from meetings.tables import table
 from mesh.access.callers import likeness
 from mesh.jury.selection import LOCAL_PANEL, Jury, standing_jury
-from mesh.runtime import Runtime
+from mesh.settings import Settings
 from protocols.errors import Refusal
 from protocols.limits import Name
 from protocols.model import Model
@@ -59,20 +59,21 @@ async def enrol(ledger: Ledger, agent: Agent) -> None:
 
 
 def lender(jury: Jury, model: str) -> JurorProfile | None:
+    """The juror whose model an agent borrows, found by its name or by that model."""
     return jury.get(model) or next((each for each in jury.values() if each.model == model), None)
 
 
-async def roster(runtime: Runtime) -> Jury:
-    """An agent whose model has since left the settings cannot be seated, and is left out."""
-    standing = standing_jury(runtime.settings)
+async def roster(settings: Settings, ledger: Ledger) -> Jury:
+    """The standing jury and the created agents, less any whose model has left the settings."""
+    standing = standing_jury(settings)
     return standing | {
         agent.name: profile.model_copy(update={"persona": agent.persona})
-        for agent in await created_agents(runtime.ledger)
+        for agent in await created_agents(ledger)
         if agent.name not in standing and (profile := lender(standing, agent.model))
     }
 
 
-async def reserved_names(runtime: Runtime) -> set[str]:
+async def reserved_names(settings: Settings, ledger: Ledger) -> set[str]:
     """The likenesses of the names that no caller may take."""
-    agents = [agent.name for agent in await created_agents(runtime.ledger)]
-    return set(map(likeness, (EVERYONE, *LOCAL_PANEL, *standing_jury(runtime.settings), *agents)))
+    agents = [agent.name for agent in await created_agents(ledger)]
+    return set(map(likeness, (EVERYONE, *LOCAL_PANEL, *standing_jury(settings), *agents)))

@@ -4,7 +4,6 @@ from agents.llm.families import family_of
 from curation.kinds import KINDS
 from mesh.access.callers import Role
 from mesh.access.sessions import known_names
-from mesh.jury.roster import roster
 from mesh.jury.selection import is_local, standing_jury
 from mesh.operations.registry import Nothing, Request, operation
 from mesh.settings import MeetingDefaults
@@ -68,7 +67,7 @@ async def get_choices(request: Request, arguments: Nothing) -> Choices:
                 can_argue=not is_local(profile),
                 standing=name in standing,
             )
-            for name, profile in (await roster(request.runtime)).items()
+            for name, profile in (await request.runtime.roster()).items()
         ),
         participants=tuple(sorted(await known_names(request.runtime.ledger))),
         memories=memories,

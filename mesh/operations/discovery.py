@@ -6,7 +6,7 @@ from agents.llm.families import family_of
 from agents.llm.profile import JurorProfile
 from mesh.access.callers import likeness
 from mesh.access.sessions import known_names
-from mesh.jury.roster import Agent, created_agents, enrol, lender, reserved_names, roster
+from mesh.jury.roster import Agent, created_agents, enrol, lender
 from mesh.jury.selection import is_local, standing_jury
 from mesh.operations import all_operations
 from mesh.operations.delegation import delegate
@@ -36,7 +36,9 @@ class Chat(Named):
 @operation(role="viewer", tool="agents_list", route="GET /agents")
 async def list_agents(request: Request, arguments: Nothing) -> results.Agents:
     """List the agents that can sit on a jury or take a task."""
-    return results.Agents(agents=[_card(*each) for each in (await roster(request.runtime)).items()])
+    return results.Agents(
+        agents=[_card(*each) for each in (await request.runtime.roster()).items()]
+    )
 
 
 @operation(role="viewer", tool="agents_get", route="GET /agents/{agent}")
@@ -99,7 +101,7 @@ async def create_agent(request: Request, arguments: Agent) -> results.AgentDetai
     for tool in arguments.tools or ():
         if tool not in working_tools() or tool in _NOT_DELEGATED:
             raise BadInput(f"tools: an agent cannot be given {tool!r}. See agents_tools_list.")
-    taken = await reserved_names(runtime) | set(map(likeness, await known_names(runtime.ledger)))
+    taken = await runtime.reserved_names() | set(map(likeness, await known_names(runtime.ledger)))
     if likeness(arguments.name) in taken | {""}:
         raise Refusal("name-taken", f"name: {arguments.name} is reserved, or somebody's name")
     await enrol(runtime.ledger, arguments)
@@ -112,7 +114,7 @@ def _card(name: str, profile: JurorProfile) -> results.AgentCard:
 
 
 async def _profile(request: Request, name: str) -> JurorProfile:
-    jurors = await roster(request.runtime)
+    jurors = await request.runtime.roster()
     if name not in jurors:
         raise NotFound(f"agent: there is no agent {name!r}. agents_list names them.")
     return jurors[name]

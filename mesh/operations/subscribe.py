@@ -5,7 +5,6 @@ from pydantic import Field
 from mesh.access.callers import likeness
 from mesh.access.sessions import SessionRow, open_session, session_named
 from mesh.access.tokens import token_holders
-from mesh.jury.roster import reserved_names
 from mesh.network.presence import Participant, Subscription
 from mesh.operations.registry import Request, operation
 from protocols.errors import BadInput, Refusal
@@ -53,7 +52,7 @@ async def _check_unclaimed(request: Request, name: str, earlier: SessionRow | No
     runtime = request.runtime
     if not likeness(name):
         raise BadInput("participantName: it has no visible character")
-    if likeness(name) in await reserved_names(runtime):
+    if likeness(name) in await runtime.reserved_names():
         why = "is reserved, or is a configured juror's name"
     elif likeness(name) in map(likeness, await token_holders(runtime.ledger)):
         why = "holds a token"

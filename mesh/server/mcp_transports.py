@@ -82,7 +82,7 @@ async def serve_stdio(runtime: Runtime, *, discovery: bool, jury: bool) -> None:
     await authenticator.identify(credentials)
     server = build_server(runtime, authenticator, lambda context: credentials, discovery)
     try:
-        async with stdio_server() as (incoming, outgoing), running(runtime, jury=jury):
+        async with running(runtime, jury=jury), stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
         await _hang_up(runtime, connection)

@@ -11,7 +11,6 @@ from curation.decisions.plan import MeetingPlan, Plan
 from curation.kinds import choose_kinds
 from curation.panel.juror import JUDGED_KINDS
 from mesh.access.sessions import known_names
-from mesh.jury.roster import roster
 from mesh.jury.selection import Jury, check_installed, is_local, jury_fingerprint, standing_jury
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
@@ -46,7 +45,7 @@ async def draw_up(
     `present` names jurors that the caller will seat itself.
     """
     spec = spec_for(runtime.settings, request)
-    known = await roster(runtime) | request.jurors
+    known = await runtime.roster() | request.jurors
     awaited = [name for name in spec.invited_participants if name not in present]
     jury = {name: known[name] for name in awaited if name in known}
     if outsiders := [name for name in awaited if name not in known]:

@@ -12,7 +12,6 @@ from meetings.clerk import Clerk
 from meetings.driver import unclosed
 from meetings.leases import Busy
 from mesh.access.callers import person
-from mesh.jury.roster import roster
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
 from mesh.service.convening import Draft, convene, draw_up
@@ -75,7 +74,7 @@ async def hold(
 
 async def stand_in(runtime: Runtime, meeting_id: str, observer: Observer, *, resume: bool) -> None:
     """Host and seat a meeting that was called for a server, when none is running."""
-    jury = await invited_jurors(runtime, meeting_id, await roster(runtime))
+    jury = await invited_jurors(runtime, meeting_id, await runtime.roster())
     jurors = [runtime.juror(*seat) for seat in jury.items()]
     await download_models(jurors)
     async with observer.watch(runtime.clerk, meeting_id) as progress:

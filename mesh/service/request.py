@@ -8,7 +8,6 @@ from pydantic import AwareDatetime, Field, field_validator
 
 from curation.kinds import choose_kinds
 from curation.stores import MemorySource
-from mesh.jury.roster import roster
 from mesh.jury.selection import Jury, choose_jury
 from mesh.runtime import Runtime
 from mesh.validation import checked
@@ -92,6 +91,6 @@ async def curation_request(
     if kinds is not None:
         choices["kinds"] = choose_kinds(kinds.split(",") if isinstance(kinds, str) else kinds)
     if jury is not None:
-        jurors = choose_jury(settings, jury, await roster(runtime))
+        jurors = choose_jury(settings, jury, await runtime.roster())
         choices |= {"jurors": jurors, "invited_participants": tuple(jurors)}
     return checked(MeetingRequest, memory=memory, source=located, **choices)

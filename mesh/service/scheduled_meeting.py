@@ -8,7 +8,6 @@ from curation.decisions.open_memory import open_memory
 from curation.stores import MemorySource
 from meetings.cron import in_words
 from meetings.schedules import ScheduleRow, Schedules, Timing
-from mesh.jury.roster import roster
 from mesh.runtime import Runtime
 from mesh.service.convening import Draft, draw_up, spec_for
 from mesh.service.request import MeetingRequest
@@ -53,7 +52,7 @@ class ScheduledMeeting(Model):
         if request.source:
             await _check_readable(runtime, request.source)
         # A server seats a name that it knows from its own settings.
-        known = await roster(runtime)
+        known = await runtime.roster()
         jurors = {name: known.get(name, profile) for name, profile in request.jurors.items()}
         return await draw_up(runtime, request.but(jurors=jurors))
 

@@ -13,7 +13,6 @@ from agents.llm.profile import JurorProfile
 from curation.decisions.plan import meeting_plan
 from meetings.chain import stamp
 from meetings.leases import held, lease
-from mesh.jury.roster import roster
 from mesh.jury.selection import LOCAL_PANEL, Jury, choose_jury
 from mesh.network.invitations import invitees, inviting
 from mesh.network.offers import Offers
@@ -56,7 +55,7 @@ async def invited_jurors(runtime: Runtime, meeting_id: str, known: Jury) -> Jury
 
 async def worker_jury(runtime: Runtime, names: Sequence[str]) -> Jury:
     """The jurors that `mesh juror` was asked to run."""
-    known = await roster(runtime)
+    known = await runtime.roster()
     jury: Jury = {}
     for name in names:
         if name in LOCAL_PANEL or (name == "local" and name not in known):
@@ -100,7 +99,7 @@ class SeatFiller:
                 await self._offers.close()
 
     async def _jurors(self) -> Jury:
-        return self._jury or await roster(self._runtime)
+        return self._jury or await self._runtime.roster()
 
     async def _announce(self) -> None:
         await self._runtime.presence.answer_for(await self._jurors(), worker=self._worker)

@@ -11,7 +11,6 @@ from curation.decisions.plan import plan_of
 from curation.evaluation.pairs import read_pairs
 from mesh import BadInput, Refusal, curate_async, verify_async
 from mesh.access.callers import Caller
-from mesh.jury.roster import roster
 from mesh.jury.selection import choose_jury
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.operations import all_operations
@@ -79,7 +78,7 @@ async def test_the_same_choices_call_the_same_meeting_by_every_way_in(folder, me
             server.wait_until_closed(each["meetingId"])
         async with open_runtime(load_settings()) as runtime:
             states |= {way: await runtime.clerk.state(c["meetingId"]) for way, c in called.items()}
-            profiles = choose_jury(runtime.settings, "Ada,Skeptic", await roster(runtime))
+            profiles = choose_jury(runtime.settings, "Ada,Skeptic", await runtime.roster())
     (folder / "pairs.csv").write_text(f"a,b,label\n{SHORT},{LONG},b_covers_a\n")
     async with scratch_runtime(load_settings()) as scratch:
         pairs, jurors = read_pairs(folder / "pairs.csv"), jury(names=tuple(profiles))

@@ -3,6 +3,7 @@ import hashlib
 import hmac
 import logging
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +14,7 @@ from protocols.errors import BadInput, MeshError
 from protocols.events import Propose
 from protocols.motions import Motion
 from tests.audit_kit import ask, mesh
-from tests.curation_kit import curate, write_memory
+from tests.curation_kit import convene, jury, write_memory
 from tests.meeting_kit import JURORS, spec
 from tests.network.mesh_kit import eventually
 from tests.provider_kit import Provider
@@ -21,6 +22,13 @@ from tests.schedules.clockwork import Clock, Receiver, replica
 from tests.scripted_jurors import ScriptedJuror
 
 SECRET = "a secret for tests"
+
+
+async def curate(runtime, memory, **choices):
+    """As a server holds it, which leaves the webhook to the sweep."""
+    meeting_id = await convene(runtime, memory, jury(), **choices)
+    await host(runtime, meeting_id, jury())
+    return SimpleNamespace(id=meeting_id)
 
 
 @pytest.fixture(autouse=True)
