@@ -56,7 +56,7 @@ class Runtime:
         return await reserved_names(self.settings, self.ledger)
 
     def juror(self, name: str, profile: JurorProfile) -> Juror:
-        """The juror for a profile. It is built once, so that its model stays loaded between meetings."""
+        """Build a juror once, so that its model stays loaded between meetings."""
         if (name, profile) not in self._jurors:
             self._jurors[name, profile] = build_juror(self.settings, name, profile, self.evidence)
         return self._jurors[name, profile]

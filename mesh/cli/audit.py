@@ -37,7 +37,7 @@ _FORMAT_NAMES = {"json": "json", "markdown": "markdown", "md": "markdown", "csv"
 
 
 def memory_filter(text: str | None) -> str | None:
-    """Meetings know a file by its absolute path."""
+    """Spell a memory as meetings record it: a file by its absolute path."""
     return str(Path(text).resolve()) if text and os.path.isfile(text) else text  # noqa: PTH113
 
 

@@ -48,7 +48,7 @@ def doctor(
 
 
 async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
-    """Every check runs, whatever the others found."""
+    """Run every check, whatever the others found."""
     from curation.inference.embedding import MODEL, Embedder
     from meetings.notary import Notary
     from mesh.jury.selection import choose_jury, standing_jury

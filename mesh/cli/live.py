@@ -72,7 +72,7 @@ class LiveMeeting:
         self._live = Live(console=console, get_renderable=self._status, transient=True)
 
     def progress(self, step: str, done: int, total: int) -> None:
-        """Safe to call from any thread."""
+        """Set the step that the status bar shows. Safe to call from any thread."""
         self._step = (step, done, total)
 
     async def __aenter__(self) -> Self:

@@ -27,7 +27,7 @@ _MOST_PAGES = 100
 
 
 class ToolServer:
-    """Connects on first use, and again after the connection is lost."""
+    """A client of one MCP server. It connects on first use, and again after a lost connection."""
 
     def __init__(self, name: str, settings: ToolServerSettings, folder: Path) -> None:
         self._name = name
@@ -37,7 +37,7 @@ class ToolServer:
         self._connected: asyncio.Future[Client | None] | None = None
 
     async def tools(self) -> list[Tool]:
-        """No tools, with a warning, if the server cannot be used."""
+        """List the read-only tools, or none, with a warning, if the server cannot be used."""
         try:
             async with asyncio.timeout(_START_SECONDS):
                 return await self._list()
@@ -107,7 +107,7 @@ class ToolServer:
         raise Unavailable("it could not be started or reached.")
 
     async def _keep(self, connected: "asyncio.Future[Client | None]", secrets: Json) -> None:
-        """A client must be left by the task that entered it, so one task holds it open."""
+        """Hold the connection open in one task, since the task that opens it must close it."""
         settings = self._settings
         try:
             mcp = await asyncio.to_thread(import_module, "mcp")

@@ -31,7 +31,9 @@ class Page:
 
 
 class Inbox:
-    """Everything up to the reader's `read_through` counts as read, and that mark moves up behind
+    """The messages and invitations of one participant, and which of them it has read.
+
+    Everything up to the reader's `read_through` counts as read, and that mark moves up behind
     the first unread message. So an empty poll looks at nothing, however long the history."""
 
     def __init__(self, clerk: Clerk, reader: ParticipantRow) -> None:
@@ -49,7 +51,7 @@ class Inbox:
         self._unread = and_(MESSAGES.c.seq > through, ~marked.exists())
 
     async def page(self, *, include_read: bool, limit: int, cursor: str | None) -> Page:
-        """Oldest first. Reading marks nothing, so a reply that is lost loses no message."""
+        """List messages, oldest first. None is marked as read, so a lost reply loses none."""
         after_meeting, after_seq = _parse(cursor)
         invitations = await self._invitations()
         unread = await self._ledger.transact(self._level)
@@ -128,7 +130,7 @@ class Inbox:
         return [(str(row.seq), shown(row) | {"read": row.id not in unread_ids}) for row in rows]
 
     async def _invitations(self) -> list[tuple[MeetingRow, bool]]:
-        """Each with whether it has been read."""
+        """The open invitations, each with whether it has been read."""
         rows = [row for row in await inviting(self._ledger) if self._reader.name in invitees(row)]
         if not rows:
             return []

@@ -26,7 +26,7 @@ def invitation_id(row: MeetingRow) -> str:
 
 
 async def invitation(clerk: Clerk, row: MeetingRow) -> Json:
-    """Shaped like any other message, with the meeting's whole spec beside it."""
+    """Word an invitation as a message, with the meeting's whole spec beside it."""
     state = await clerk.state(row.id, fresh=False)
     return {
         "id": invitation_id(row),

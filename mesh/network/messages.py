@@ -62,7 +62,7 @@ def shown(message: MessageRow) -> Json:
 async def send(
     ledger: Ledger, sender: ParticipantRow, letter: Letter, key: str | None = None
 ) -> MessageRow:
-    """A retry with the same `key` returns the same message."""
+    """Store a message. A retry with the same `key` returns the same message."""
     parent = None
     if letter.original_message_id:
         parent = await visible(ledger, sender, letter.original_message_id)
@@ -92,7 +92,7 @@ async def send(
 
 
 async def visible(ledger: Ledger, reader: ParticipantRow, message_id: str) -> MessageRow:
-    """Another's direct message is reported just as one that does not exist."""
+    """Fetch a message. Another's direct message is reported as not existing."""
     query = select(MessageRow).where(MessageRow.id == message_id, _open_to(reader))
     if found := await ledger.find(query):
         return found[0]
@@ -105,7 +105,7 @@ async def visible(ledger: Ledger, reader: ParticipantRow, message_id: str) -> Me
 async def thread(
     ledger: Ledger, reader: ParticipantRow, thread_id: str, after: int, limit: int
 ) -> list[MessageRow]:
-    """In the order of sending, so each message follows the one that it answers."""
+    """List a thread in the order of sending, so that each reply follows its parent."""
     query = select(MessageRow).where(
         MessageRow.thread_id == thread_id, MessageRow.seq > after, _open_to(reader)
     )
@@ -113,7 +113,7 @@ async def thread(
 
 
 async def delete(ledger: Ledger, owner: ParticipantRow, message_id: str) -> None:
-    """The text goes. Its place in the thread stays, so that replies keep their parent."""
+    """Erase a message's text but keep its row, so that replies keep their parent."""
     message = await visible(ledger, owner, message_id)
     if message.from_session != owner.session_id:
         raise Refusal("own-messages", f"Only its sender can delete message {message_id}")

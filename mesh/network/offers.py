@@ -34,14 +34,14 @@ class Offers:
         self._joined: set[str] = set()
 
     async def make(self, meeting_id: str, juror: str) -> None:
-        """Every replica sees the same vacancy, and only the first one's offer is sent."""
+        """Offer a vacant seat, unless another replica has just offered it."""
         client, lately = self._link.client, f"mesh:offered:{meeting_id}:{juror}"
         with self._link.reachable():
             if await client.set(lately, 1, nx=True, px=_REPEAT_MILLISECONDS):
                 await client.xadd(stream_of(juror), {"meeting": meeting_id}, maxlen=_KEPT)
 
     async def next(self, jurors: Collection[str]) -> list[tuple[str, str]]:
-        """(meeting id, juror) pairs, or none after a short wait."""
+        """Wait briefly for offers, and return them as (meeting id, juror) pairs."""
         streams = {stream_of(juror): juror for juror in jurors}
         try:
             with self._link.reachable():

@@ -81,7 +81,7 @@ class Presence:
         return Participant.of(await self.row(name))
 
     async def touch(self, name: str) -> None:
-        """A heartbeat. It is written only now and then, and never fails its caller."""
+        """Note that a participant is alive. It writes only now and then, and never raises."""
         now = time.monotonic()
         if name in self._touched and now - self._touched[name] < HEARTBEAT_SECONDS:
             return
@@ -93,7 +93,7 @@ class Presence:
             log.debug("a heartbeat was lost: %s", error)
 
     async def answer_for(self, names: Collection[str], *, worker: bool) -> None:
-        """The heartbeat of a process that seats these jurors."""
+        """Note that this process is alive, and seats these jurors."""
         changes = self._seen(JUROR_ONLINE_SECONDS)
         if worker:
             changes["worker_until"] = changes["online_until"]
@@ -124,7 +124,7 @@ class Presence:
         return set(await self._ledger.find(select(ParticipantRow.name).where(alive)))
 
     async def row(self, name: str) -> ParticipantRow:
-        """A token's owner need never subscribe, so its first call gives it an address."""
+        """Find a participant, or add one: a token's owner need never subscribe."""
         while not (row := await self._find(name)):
             await self._record(name, self._seen(ONLINE_SECONDS), Subscription())
         return row
@@ -163,6 +163,6 @@ class Presence:
 
 
 def _stored(subscription: Subscription) -> Json:
-    """Only these fields: a subclass may carry a secret."""
+    """Serialise only these fields, since a subclass may carry a secret."""
     fields = subscription.model_dump(mode="json", include=set(Subscription.model_fields))
     return {"subscription": canonical(fields)}

@@ -25,7 +25,7 @@ _CONNECTED_POLL_SECONDS = 1.0
 
 
 class RedisBus:
-    """A meeting's first event holds its whole spec, so specs travel on the same channel."""
+    """Carries events between processes, including each meeting's spec in its first event."""
 
     def __init__(self, link: RedisLink) -> None:
         self._link = link
@@ -53,7 +53,7 @@ class RedisBus:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """On the way out, what was published is sent, if Redis takes it promptly."""
+        """Send and listen for the block. At its end, flush what Redis takes promptly."""
         async with alongside(
             repeat("Publishing to Redis", self._send, _QUIET_SECONDS, self._posted),
             self._stay_subscribed(),
@@ -107,7 +107,7 @@ class RedisBus:
                         self.connected = True
 
     def _hear(self, data: bytes) -> None:
-        """Listeners take this as a hint and read the ledger, so nothing is trusted from here."""
+        """Pass on what Redis delivers. Listeners trust none of it, and read the ledger."""
         try:
             news = json.loads(data)
             if news["sender"] != self._sender:

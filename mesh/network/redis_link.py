@@ -15,7 +15,7 @@ _TIMEOUT_SECONDS = 3
 
 
 class RedisLink:
-    """Connects only when used, so a command starts even while Redis is down."""
+    """A Redis client that connects only when used, so a command starts even while Redis is down."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -41,7 +41,7 @@ class RedisLink:
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     def channel(self, name: str) -> str:
-        """Channels, unlike keys, are shared by all the databases of one Redis."""
+        """Name a channel for this database, since all databases of a Redis share channels."""
         return f"mesh:{self._options.get('db', 0)}:{name}"
 
     @contextmanager
@@ -56,7 +56,7 @@ class RedisLink:
             raise Unavailable(f"Redis at {self.address} cannot be used: {cause}.") from None
 
     async def ping(self) -> None:
-        """Raises Unavailable, naming the cause."""
+        """Check that Redis answers, or raise Unavailable with the cause."""
         with self.reachable():
             await self.client.ping()
 

@@ -35,7 +35,7 @@ from protocols.state import MeetingState, Spend
 
 @asynccontextmanager
 async def scratch_runtime(settings: Settings) -> AsyncIterator[Runtime]:
-    """The user's jurors, prompts and voting rules, with none of their records or services."""
+    """Open a runtime with the user's jurors and rules, but a temporary ledger and no services."""
     with TemporaryDirectory(prefix="mesh-eval-") as folder:
         unset = dict.fromkeys(("database_url", "redis_url", "signing_key_file"))
         env = settings.env.model_copy(update={"home": Path(folder), **unset})
@@ -56,7 +56,7 @@ async def evaluate(
     budget: float | None = None,
     observer: Observer | None = None,
 ) -> Json:
-    """One meeting for each full docket, all from one budget, until one does not complete."""
+    """Score a jury on pairs: a meeting for each docket, on one budget, until one fails."""
     # Shuffled, so that neither a subject's number nor a spent budget follows the files' order.
     order = list(range(len(pairs)))
     random.Random(0).shuffle(order)

@@ -38,7 +38,7 @@ class ApplyAbandoned(Note):
 
 
 class Supervisor:
-    """Any number may share a ledger: leases settle which of them hosts what."""
+    """Hosts due meetings. Any number may share a ledger: leases settle who hosts what."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

@@ -3,10 +3,10 @@ import hashlib
 import hmac
 import logging
 from datetime import timedelta
-from types import SimpleNamespace
 
 import pytest
 
+from curation.decisions.decision import decisions_of
 from mesh.service import webhook
 from mesh.service.background import running
 from mesh.service.hosting import cancel, host
@@ -14,7 +14,7 @@ from protocols.errors import BadInput, MeshError
 from protocols.events import Propose
 from protocols.motions import Motion
 from tests.audit_kit import ask, mesh
-from tests.curation_kit import convene, jury, write_memory
+from tests.curation_kit import Held, convene, jury, write_memory
 from tests.meeting_kit import JURORS, spec
 from tests.network.mesh_kit import eventually
 from tests.provider_kit import Provider
@@ -24,11 +24,12 @@ from tests.scripted_jurors import ScriptedJuror
 SECRET = "a secret for tests"
 
 
-async def curate(runtime, memory, **choices):
+async def curate(runtime, memory, jurors=None, **choices):
     """As a server holds it, which leaves the webhook to the sweep."""
-    meeting_id = await convene(runtime, memory, jury(), **choices)
-    await host(runtime, meeting_id, jury())
-    return SimpleNamespace(id=meeting_id)
+    jurors = jurors or jury()
+    meeting_id = await convene(runtime, memory, jurors, **choices)
+    state = await host(runtime, meeting_id, jurors)
+    return Held(meeting_id, state, await decisions_of(runtime.clerk, meeting_id))
 
 
 @pytest.fixture(autouse=True)
