@@ -1,4 +1,4 @@
-"""The memory tools: any client can search a configured memory, and add to it."""
+"""The memory tools: any client can search a configured memory, add to it, and see its health."""
 
 import asyncio
 from contextlib import AbstractAsyncContextManager
@@ -7,13 +7,16 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, Field
 
 from curation.decisions.contributions import CYPHER, contributing, contributions
+from curation.decisions.health import Health, TrendEntry, measure, trend
 from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.writer import to_the_end
+from curation.kinds.statements import STATEMENTS
 from curation.memory.snapshot import Statement
 from curation.recall import deliberations, focus, notes, search
 from curation.recall.schema import schema
 from mesh.operations.registry import Request, operation
 from mesh.service.checks import Check, check_memories, check_services
+from mesh.service.scanning import TREND_SHOWN
 from mesh.views.results import memory as replies
 from protocols.errors import Refusal
 from protocols.limits import Name, Text, Title
@@ -88,6 +91,20 @@ class Paging(OnMemory):
 class SystemStatus(Model):
     healthy: bool
     checks: list[Check]
+
+
+class HealthQuery(Model):
+    memory: str = Field(description="A memory's name in the settings.")
+    limit: int = Field(default=TREND_SHOWN, ge=1, le=1000, description="Entries of the trend.")
+    now: bool = Field(
+        default=True, description="Read the memory afresh, which embeds whatever is new in it."
+    )
+
+
+class MemoryHealth(Model):
+    memory: str
+    health: Health | None
+    trend: list[TrendEntry]
 
 
 def _opened(request: Request, arguments: OnMemory) -> AbstractAsyncContextManager[OpenMemory]:
@@ -231,3 +248,18 @@ async def list_contributions(request: Request, arguments: Paging) -> replies.Con
         ledger = request.runtime.ledger
         found = await contributions(ledger, memory.address, arguments.limit, arguments.offset)
     return replies.Contributions(contributions=found)
+
+
+@operation(role="viewer", route="GET /memories/{memory}/health")
+async def memory_health(request: Request, arguments: HealthQuery) -> MemoryHealth:
+    """A memory's health now, and before and after each meeting, oldest first."""
+    runtime = request.runtime
+    name, source = runtime.settings.memory(arguments.memory)
+    health = None
+    if arguments.now:
+        survey, history = await runtime.curator.survey(source)
+        pairs = await asyncio.to_thread(STATEMENTS.nominate, survey)
+        health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
+    async with open_memory(runtime.ledger, source) as memory:
+        entries = await trend(runtime.ledger, memory.address, arguments.limit)
+    return MemoryHealth(memory=name, health=health, trend=entries)

@@ -1,4 +1,4 @@
-"""Messages between participants, outside any meeting's record."""
+"""Who is online, and the messages between them, which are outside any meeting's record."""
 
 from typing import Self
 
@@ -7,9 +7,19 @@ from pydantic import AliasChoices, Field, model_validator
 from mesh.network import messages
 from mesh.network.inbox import Inbox
 from mesh.network.messages import Letter, shown
+from mesh.network.presence import Status
 from mesh.network.tables import ParticipantRow
 from mesh.operations.registry import Request, operation
-from mesh.views.results.messages import Deleted, InboxPage, Marked, Sent, Thread, ThreadPage
+from mesh.views.results.messages import (
+    Deleted,
+    InboxPage,
+    Marked,
+    Online,
+    OnlineParticipant,
+    Sent,
+    Thread,
+    ThreadPage,
+)
 from protocols.errors import Refusal
 from protocols.limits import Name
 from protocols.model import Model
@@ -49,6 +59,13 @@ class GetThread(Model):
 
 class DeleteMessage(Model):
     message_id: Name
+
+
+class WhoIsOnline(Model):
+    filter_by_capability: Name | None = Field(default=None, description="Only those who list it.")
+    filter_by_status: Status | None = None
+    include_capabilities: bool = True
+    include_heartbeat: bool = Field(default=False, description="Add when each was last heard.")
 
 
 async def _caller(request: Request) -> ParticipantRow:
@@ -112,3 +129,23 @@ async def delete_message(request: Request, arguments: DeleteMessage) -> Deleted:
     """Delete a message that you sent. Replies to it stay. A meeting's record cannot be deleted."""
     await messages.delete(request.runtime.ledger, await _caller(request), arguments.message_id)
     return Deleted(message_id=arguments.message_id, deleted=True)
+
+
+@operation(role="viewer", tool="mesh_who_is_online", route="GET /participants")
+async def who_is_online(request: Request, arguments: WhoIsOnline) -> Online:
+    """List the participants who have made a call in the last five minutes, and the jurors that
+    a server or worker is ready to seat. Invite them by participantName, or write to a sessionId."""
+    participants = [
+        OnlineParticipant(
+            participant_name=each.name,
+            session_id=each.session_id,
+            status=each.status,
+            capabilities=each.capabilities if arguments.include_capabilities else None,
+            last_heartbeat=each.last_heartbeat if arguments.include_heartbeat else None,
+        )
+        for each in await request.runtime.presence.online()
+        if arguments.filter_by_status in (None, each.status)
+        and arguments.filter_by_capability in (None, *each.capabilities)
+    ]
+    hint = "mesh_broadcast writes to one or all of them; mesh_create_meeting invites them."
+    return Online(participants=participants, next=hint)

@@ -1,4 +1,4 @@
-"""Finding meetings, and reading, exporting and checking their records."""
+"""Finding meetings, reading, exporting and checking their records, and counting over them."""
 
 from contextlib import suppress
 
@@ -6,13 +6,14 @@ from pydantic import Field
 
 from curation.records.record import meeting_record
 from curation.records.verify_record import check_meeting
-from meetings.catalogue import MeetingFilter, Words, find_meetings
+from meetings.catalogue import MeetingFilter, Period, Words, find_meetings
 from mesh.operations.paging import Paged
 from mesh.operations.registry import Request, operation
 from mesh.views.audit_files import parse_key
 from mesh.views.export import Export, Format, export
 from mesh.views.results.decisions import ExplanationPage
-from mesh.views.results.records import MeetingPage, MeetingRecord, Verification
+from mesh.views.results.records import JurorStatistics, MeetingPage, MeetingRecord, Verification
+from mesh.views.statistics import juror_statistics
 from mesh.views.why import explain, mentions
 from protocols.errors import MeshError
 from protocols.limits import Name
@@ -100,3 +101,14 @@ async def why(request: Request, arguments: Asking) -> ExplanationPage:
     found = await mentions(clerk, arguments.text, arguments.memory)
     explained = await explain(clerk, arguments.page(found))
     return ExplanationPage(decisions=explained, **arguments.place(len(found)))
+
+
+@operation(role="viewer", tool="mesh_juror_statistics", route="GET /jurors/statistics")
+async def get_juror_statistics(request: Request, arguments: Period) -> JurorStatistics:
+    """Count each juror's conduct in meetings that have ended, and how often each pair agrees.
+
+    Read `failed` out of `ballots`, `dissented` out of `decided`, `yielded` (changed its vote) out
+    of `deliberated`, and `overruled` (by a person's ruling or undo) out of `reviewed`.
+    `verdicts` and `pairs` count first ballots only, which are cast independently.
+    """
+    return await juror_statistics(request.runtime.ledger, arguments)

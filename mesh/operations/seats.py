@@ -81,7 +81,7 @@ async def speak(request: Request, arguments: Speech) -> Receipt:
         motion_id=arguments.motion_id,
         reply_to=arguments.original_message_id,
     )
-    return await _receipt(request, await _submit(request, arguments, speech))
+    return await _act(request, arguments, speech)
 
 
 @operation(
@@ -90,7 +90,7 @@ async def speak(request: Request, arguments: Speech) -> Receipt:
 async def propose(request: Request, arguments: Proposal) -> Receipt:
     """Put a motion to the meeting, at any time before the final ballots. It returns `motionId`."""
     motion = Motion(question=arguments.question, options=arguments.options, topic=arguments.topic)
-    return await _receipt(request, await _submit(request, arguments, Propose(motion=motion)))
+    return await _act(request, arguments, Propose(motion=motion))
 
 
 @operation(role="juror", tool="mesh_vote", route="POST /meetings/{meetingId}/votes", keyed=True)
@@ -100,7 +100,7 @@ async def vote(request: Request, arguments: Ballot) -> Receipt:
     It stays sealed from everyone until the round closes.
     """
     cast = Vote(motion_id=arguments.motion_id, verdict=arguments.verdict, reason=arguments.reason)
-    return await _receipt(request, await _submit(request, arguments, cast))
+    return await _act(request, arguments, cast)
 
 
 @operation(
@@ -108,8 +108,7 @@ async def vote(request: Request, arguments: Ballot) -> Receipt:
 )
 async def leave_meeting(request: Request, arguments: Leaving) -> Receipt:
     """Give up your seat for good. It still counts, so the meeting may lose its quorum."""
-    left = await _submit(request, arguments, Leave(reason=arguments.reason))
-    return await _receipt(request, left)
+    return await _act(request, arguments, Leave(reason=arguments.reason))
 
 
 async def _submit(request: Request, meeting: InMeeting, command: Command) -> Event | None:
@@ -133,7 +132,8 @@ def _is_record_of(event: Event, command: Command) -> bool:
             return type(asked) is type(recorded)
 
 
-async def _receipt(request: Request, event: Event | None) -> Receipt:
+async def _act(request: Request, meeting: InMeeting, command: Command) -> Receipt:
+    event = await _submit(request, meeting, command)
     assert event, "only joining and being ready can change nothing"
     await asyncio.sleep(0)  # Those who wait for the event hear of it before its author does.
     state = await request.runtime.clerk.state(event.meeting_id, fresh=False)

@@ -36,9 +36,9 @@ VIEWER = Path(__file__).parent.parent / "viewer"
 
 @asynccontextmanager
 async def open_app(runtime: Runtime, authenticator: Authenticator) -> AsyncIterator[ASGIApp]:
-    limits, operations = runtime.settings.file.limits, all_operations()
+    limits = runtime.settings.file.limits
     throttle = Throttle(limits.requests_per_minute)
-    feeds = Feeds(runtime, authenticator, throttle, operations)
+    feeds = Feeds(runtime, authenticator, throttle)
     # FastAPI's own documentation pages load scripts from another host.
     app = FastAPI(
         openapi_url=None,
@@ -46,7 +46,7 @@ async def open_app(runtime: Runtime, authenticator: Authenticator) -> AsyncItera
         exception_handlers={HTTPException: _no_route},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    add_routes(app, operations, runtime, authenticator)
+    add_routes(app, runtime, authenticator)
     _add_pages(app, runtime)
     app.router.add_websocket_route("/ws/meetings/{meetingId}", feeds.serve)
     runtime.clerk.bus.listen(_count)

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections import OrderedDict
-from collections.abc import Iterable
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
@@ -13,7 +12,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from meetings.chain import Event
 from mesh.access.identity import Authenticator, Credentials
 from mesh.operations.performing import failure_of, perform, read_object
-from mesh.operations.registry import Operation, Request
+from mesh.operations.registry import Request
+from mesh.operations.tools import tools
 from mesh.runtime import Runtime
 from mesh.server import metrics
 from mesh.server.middleware import accept, close_with, throttle_key
@@ -36,20 +36,14 @@ class ToolFrame(Model):
 class Feeds:
     """Serves every open feed. Each pulls events at its viewer's pace, so no queue can grow."""
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        authenticator: Authenticator,
-        throttle: Throttle,
-        operations: Iterable[Operation],
-    ) -> None:
+    def __init__(self, runtime: Runtime, authenticator: Authenticator, throttle: Throttle) -> None:
         self._runtime = runtime
         self._authenticator = authenticator
         self._throttle = throttle
         self._tools = {
-            operation.tool: operation
-            for operation in operations
-            if operation.tool and "meeting_id" in operation.arguments.model_fields
+            name: tool
+            for name, tool in tools().items()
+            if "meeting_id" in tool.arguments.model_fields
         }
         self._frames: OrderedDict[str, str] = OrderedDict()
         self._open: dict[asyncio.Future[None], Credentials] = {}

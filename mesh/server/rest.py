@@ -1,7 +1,7 @@
 """The operations as REST routes under /api/v1."""
 
 import json
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from fastapi import FastAPI
@@ -10,6 +10,7 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 
 from mesh.access.identity import Authenticator
+from mesh.operations import all_operations
 from mesh.operations.performing import failure_of, perform, read_object
 from mesh.operations.registry import Operation, Request
 from mesh.runtime import Runtime
@@ -20,11 +21,9 @@ from protocols.errors import BadInput
 from protocols.model import Json
 
 
-def add_routes(
-    app: FastAPI, operations: Iterable[Operation], runtime: Runtime, authenticator: Authenticator
-) -> None:
+def add_routes(app: FastAPI, runtime: Runtime, authenticator: Authenticator) -> None:
     # A fixed segment is tried before a parameter that would also match it.
-    for operation in sorted(operations, key=lambda operation: operation.path.count("{")):
+    for operation in sorted(all_operations(), key=lambda operation: operation.path.count("{")):
         endpoint = _endpoint(operation, runtime, authenticator)
         # A plain route: the operation validates, so FastAPI's dependency solving would be waste.
         app.router.routes.append(CountedRoute(operation.path, endpoint, methods=[operation.method]))

@@ -37,12 +37,12 @@ def read_export(path: Path) -> Json:
 
 
 def _number(text: str) -> object:
-    """Some tools write every number with a point."""
+    """Read 3.0 as 3, since some tools write every number with a point."""
     return by_value(float(text))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    """Of a repeated field, a person might read one value while the other is checked."""
+    """Refuse a repeated field, or a person might read one value while the other is checked."""
     fields: Json = {}
     for key, value in pairs:
         if key in fields:
@@ -67,7 +67,7 @@ def parse_key(text: str) -> str:
 
 
 def read_key(given: str) -> str:
-    """From the command line, where a key may also be in a file."""
+    """A public key as hex, from the key itself or the name of a file that holds it."""
     # Unlike pathlib, os.path takes a PEM that is too long for a file's name in its stride.
     if os.path.exists(given):  # noqa: PTH110
         return parse_key(read_saved(Path(given), "the key"))

@@ -2,7 +2,7 @@ import asyncio
 
 from curation.records.report import meeting_report
 from mesh.access.callers import Caller
-from mesh.operations.health import HealthQuery, memory_health
+from mesh.operations.memory import HealthQuery, memory_health
 from mesh.operations.registry import Request
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings

@@ -5,13 +5,13 @@ from sqlalchemy import insert
 from mesh.access.callers import Caller
 from mesh.network.messages import MESSAGES
 from mesh.network.presence import Subscription
-from mesh.operations import messages, presence
+from mesh.operations import messages
 from mesh.operations.registry import OPERATIONS, Request
 
 TOOLS = {
     each.tool.removeprefix("mesh_"): each
     for each in OPERATIONS
-    if each.handler.__module__ in (messages.__name__, presence.__name__)
+    if each.handler.__module__ == messages.__name__
 }
 
 
