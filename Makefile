@@ -5,6 +5,7 @@ UV_VERSION := 0.13.15
 BIN := .venv/bin
 UV := .venv/uv-$(UV_VERSION).installed
 INSTALLED := .venv/requirements.installed
+BIOME := .ci/node_modules/.bin/biome
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: demo test lint install lock
@@ -17,11 +18,13 @@ demo: $(INSTALLED) .demo/memory.jsonl
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2
 
-lint: $(INSTALLED)
+# Linting the viewer's JavaScript also needs npm.
+lint: $(INSTALLED) $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) lint --error-on-warnings
 
 install: $(INSTALLED)
 
@@ -29,10 +32,15 @@ install: $(INSTALLED)
 lock: $(UV)
 	$(COMPILE) pyproject.toml --extra local --group dev -o requirements.lock
 	for peer in tests/services/peers/*.in; do $(COMPILE) $$peer -o $${peer%.in}.lock || exit; done
+	npm install --prefix .ci --package-lock-only --omit-lockfile-registry-resolved --no-audit
 
 .demo/memory.jsonl: examples/memory.jsonl
 	mkdir -p .demo
 	cp $< $@
+
+$(BIOME): .ci/package-lock.json
+	npm ci --prefix .ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -64,7 +64,8 @@ async function navigate() {
   const route = ROUTES.find(({ at }) => at.test(address));
   const id = route?.at.exec(address)[1];
   visit?.end();
-  const current = (visit = new Visit({ page, shell, me, id, query: new URLSearchParams(query) }));
+  const current = new Visit({ page, shell, me, id, query: new URLSearchParams(query) });
+  visit = current;
   page.replaceChildren(loading());
   page.classList.toggle("narrow", Boolean(route?.narrow));
   masthead.update({ section: route?.section, connected: true });
