@@ -15,6 +15,7 @@ from mesh.operations import all_operations
 from mesh.server.mcp import listing
 from mesh.server.openapi import openapi_document
 from mesh.settings import Environment, SettingsFile
+from tests.release.exports import exports
 
 SNAPSHOT = Path(__file__).with_name("surface.jsonl")
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
@@ -63,7 +64,7 @@ def alternatives(schema, root):
 
 
 def surface():
-    found = {}
+    found = exports()
     for name, command in commands():
         found[name] = {}
         positions = [each for each in command.params if each.param_type_name == "argument"]

@@ -24,6 +24,10 @@ def test_the_snapshot_and_the_reference_are_current():
         ("tool execute_cypher > mode", {"required": True, "types": ["string"], "enum": ["READ"]}),
         ("settings > meetings > max_motions", {"default": 200, "types": ["integer"], "maximum": 9}),
         ("GET /api/v1/me > result > role", {"types": ["string"]}),
+        ("python curation.guards.veto_merge", None),
+        ("python curation.stores.Store.read", {"is": "async function"}),
+        ("python curation.stores.open_store > argument 1", {"name": "uri"}),
+        ("python curation.stores.open_store > lock", {"required": True}),
     ],
 )
 def test_each_kind_of_break_is_caught(path, facts):
