@@ -7,7 +7,7 @@ import logging
 import os
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from agents.llm.budget import OverBudget, RemainingBudget
 from agents.llm.endpoint import Endpoint, backoff, endpoint_of
 from agents.llm.families import KEY_VARIABLES
 from agents.llm.faults import NoAnswer, diagnose, no_key
+from agents.llm.messages import unmarked
 from agents.llm.prices import estimate
 from agents.llm.profile import JurorProfile
 from agents.llm.replies import Unreadable, printable, read_tool_calls
@@ -48,12 +49,21 @@ class Reply:
         return self.text
 
 
+class Wait(NamedTuple):
+    """A call is being held back for about `seconds` more. `reason` is fit for the record."""
+
+    seconds: float
+    reason: str
+
+
 @dataclass(slots=True)
 class Bill:
     """The calls behind one ballot or speech."""
 
     budget: RemainingBudget = field(default_factory=RemainingBudget)
     calls: list[ModelCall] = field(default_factory=list)
+    on_wait: Callable[[Wait], None] = lambda wait: None
+    """Hears when a rate limit holds a call back. It must not block."""
 
 
 @cache
@@ -100,7 +110,8 @@ class ChatModel:
         """Get a reply. Raises NoAnswer if this request failed, a MeshError if all would."""
         provider = await self._load()
         endpoint = endpoint_of(self._profile, provider)
-        request = {"messages": list(messages), "max_tokens": reply_tokens, **self._key(provider)}
+        request: Json = {"messages": unmarked(messages), "max_tokens": reply_tokens}
+        request |= self._key(provider)
         if tools:
             request["tools"] = list(tools)
         for attempt in range(attempts):
