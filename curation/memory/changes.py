@@ -1,34 +1,137 @@
 """What a decision can do to a memory, whatever its layout.
 
 A new type of change is a class here, a place in `Change`, and a method named for its `op` in the
-planner of each store that supports it. Its fields are stored in ledgers, so they never change.
+planner of each store that supports it. Its fields are stored in ledgers, so none is ever changed,
+and a new one is `Sparse`.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from curation.memory.effects import Edge, Effects
-from curation.memory.snapshot import Entity, Relation, Statement, Term, TermCategory
+from curation.memory.snapshot import Entity, Relation, Sparse, Statement, Term, TermCategory
 from protocols.model import Model
 
 RELATES_TO, SYNTHESIZES, TOPIC = "RELATES_TO", "SYNTHESIZES", "Topic"
 
 
 class Retire(Model):
-    """Remove statements. It is stale if any of them, or the survivor, has changed."""
+    """Remove statements. It is stale if any of them, or a survivor, has changed."""
 
     op: Literal["retire"] = "retire"
     retired: tuple[Statement, ...]
     survivor: Statement | None = None
+    also: Sparse[tuple[Statement, ...]] = ()
+    """Further survivors, where it takes several to stand in for what is retired."""
+    supersedes: Sparse[bool] = False
+    """The survivors replace it as the current state, so they inherit nothing from it."""
+
+    @classmethod
+    def of(
+        cls, retired: Iterable[Statement], by: Sequence[Statement], *, supersedes: bool = False
+    ) -> "Retire":
+        """Retire statements for any number of survivors. The first inherits a repeat's links."""
+        first = by[0] if by else None
+        return cls(retired=tuple(retired), survivor=first, also=(*by[1:],), supersedes=supersedes)
+
+    @property
+    def survivors(self) -> tuple[Statement, ...]:
+        return (self.survivor, *self.also) if self.survivor else self.also
 
     @property
     def effects(self) -> Effects:
-        kept = (self.survivor,) if self.survivor else ()
+        kept = self.survivors
         texts = dict.fromkeys(each.text for each in self.retired)
         copies = f"{len(self.retired)} copy(ies) of " if [*texts] == [s.text for s in kept] else ""
         sentence = f"retires {copies}“{'” and “'.join(texts)}”"
         return Effects(sentence, removed=self.retired, kept=kept)
+
+
+class Rewrite(Model):
+    """Replace statements by new ones, all at once or not at all."""
+
+    op: Literal["rewrite"] = "rewrite"
+    retired: tuple[Statement, ...]
+    written: tuple[Statement, ...]
+    """They have no id yet, and share a subject that the memory already has."""
+    by: tuple[Statement, ...] = ()
+    """The later statements that justify dropping a value. They stay."""
+
+    @classmethod
+    def of(
+        cls,
+        retired: Sequence[Statement],
+        texts: Iterable[str],
+        subject: str | None = None,
+        by: Iterable[Statement] = (),
+    ) -> "Rewrite":
+        """Put the texts under the first source's subject, unless another is named.
+
+        They are as recent and as important as the foremost of their sources: a rewrite tells
+        nothing new, so it must not pass for later than what was recorded after them.
+        """
+        subject = subject or retired[0].subject
+        home = next((each for each in retired if each.subject == subject), None)
+        time = max((each.time for each in retired if each.time), default=None)
+        weights = [each.importance for each in retired if each.importance is not None]
+        written = tuple(
+            Statement(
+                "",
+                subject,
+                text,
+                retired[0].tenant,
+                time,
+                importance=max(weights, default=None),
+                entities=home.entities if home else (),
+                context=home.context if home else (),
+            )
+            for text in texts
+        )
+        return cls(retired=tuple(retired), written=written, by=tuple(by))
+
+    @property
+    def effects(self) -> Effects:
+        texts = [each.text for each in self.written]
+        subjects = {each.subject for each in self.written}
+        moved = subjects - {each.subject for each in self.retired}
+        under = f" under “{min(moved)}”" if moved else ""
+        whole = self.retired and len(subjects) == 1 and all(map(str.strip, texts))
+        return Effects(
+            f"rewrites {len(self.retired)} statement(s) as “{'” and “'.join(texts)}”{under}",
+            removed=self.retired,
+            added=self.written,
+            cited=self.by,
+            to_the_rest="cited as the later word in a rewrite",
+            fault=None if whole else "rewrite without sources, text or a single subject",
+        )
+
+
+class Doubt(Model):
+    """Mark claims, and what rests on them, as disputed. Nothing is removed."""
+
+    op: Literal["doubt"] = "doubt"
+    claims: tuple[Statement, ...]
+    by: tuple[Statement, ...] = ()
+    """The statements that refute the claims. With none, they are asserted on no evidence."""
+    dependants: tuple[Statement, ...] = ()
+    reason: str = ""
+
+    @property
+    def effects(self) -> Effects:
+        marked = self.claims + self.dependants
+        texts = "” and “".join(each.text for each in self.claims)
+        resting = f", with {len(self.dependants)} resting on it" if self.dependants else ""
+        ids = [each.id for each in marked + self.by]
+        sound = self.claims and len(set(ids)) == len(ids)
+        return Effects(
+            f"marks “{texts}” as disputed{resting}",
+            cited=self.by,
+            marked=marked,
+            to_the_rest=f"kept, in the dispute over “{texts}”",
+            fault=None if sound else "doubt nothing, or give one statement two parts in a doubt",
+        )
 
 
 class MergeEntities(Model):
@@ -163,6 +266,6 @@ class Add(Model):
         )
 
 
-_Change = Retire | MergeEntities | RenameTerm | Link | Gather | Repoint | Add
+_Change = Retire | Rewrite | Doubt | MergeEntities | RenameTerm | Link | Gather | Repoint | Add
 Change = Annotated[_Change, Field(discriminator="op")]
 OPS = frozenset[str](each.model_fields["op"].default for each in get_args(_Change))

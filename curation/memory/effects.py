@@ -43,6 +43,8 @@ class Effects:
     added: tuple[Thing, ...] = ()
     cited: tuple[Statement | Entity, ...] = ()
     """What else must be there, and stays."""
+    marked: tuple[Statement, ...] = ()
+    """What stays, and is marked as disputed."""
     to_the_rest: str = "kept, with its links changed"
     """What `why` says of a statement or name that is neither removed nor added."""
     types: tuple[str, ...] = ()
@@ -62,11 +64,11 @@ class Effects:
     @property
     def needed(self) -> list[Statement]:
         """The statements that the memory must hold for the change to be made."""
-        return statements_in(self.removed + self.kept + self.cited)
+        return statements_in(self.removed + self.kept + self.cited + self.marked)
 
     @property
     def tenants(self) -> set[str]:
-        things = self.removed + self.kept + self.added + self.cited
+        things = self.removed + self.kept + self.added + self.cited + self.marked
         return {each.tenant for each in things if not isinstance(each, Edge)}
 
     def summary(self) -> Summary:

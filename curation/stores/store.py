@@ -113,5 +113,9 @@ def check_sense(change: Change, planner: object) -> None:
         raise MeshError(f"A change cannot mix the tenants {sorted(effects.tenants)}.")
     if {each.id for each in effects.retired} & {each.id for each in statements_in(effects.kept)}:
         raise MeshError("A change cannot retire the statement that is to survive.")
+    if {each.id for each in effects.retired} & {each.id for each in statements_in(effects.cited)}:
+        raise MeshError("A change cannot retire a statement that it cites.")
+    if any(each.read_only for each in effects.retired):
+        raise MeshError("A change cannot retire a statement that is only read as context.")
     if effects.fault:
         raise MeshError(f"A change cannot {effects.fault}.")
