@@ -7,11 +7,12 @@ rule alone. A `Note` does not move the meeting on; higher packages subclass it f
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from protocols.limits import Name, OptionalText, Text
+from protocols.limits import Name, OptionalText, Seconds, Text
 from protocols.model import Json, Model
 from protocols.motions import Brief, Failure, Motion, SealedBallot, Tally
+from protocols.readings import Reading, SealedFindings
 from protocols.spec import MeetingSpec
 
 Outcome = Literal["completed", "no_quorum", "budget", "timeout", "cancelled"]
@@ -86,6 +87,8 @@ class Join(Act):
     model: Name | None = None
     family: Name = "unknown"
     can_argue: bool = True
+    reads: bool = False
+    """Whether it will read the memory and report findings."""
 
 
 class Ready(Act):
@@ -128,6 +131,70 @@ class FailBallot(Act, Paid):
     round: int = 0
     failure: Failure
     detail: OptionalText = ""
+
+
+class SealFindings(Act, Paid):
+    type = "findings_sealed"
+    since = 2
+    reading_id: str
+    commitment: str
+
+
+class FailReading(Act, Paid):
+    """A juror could not read. This is public at once, so `detail` must not quote its reply."""
+
+    type = "reading_failed"
+    since = 2
+    reading_id: str
+    failure: Failure
+    detail: OptionalText = ""
+
+
+class Amend(Act, Paid):
+    """A finder asks that its split motion become a rewrite, with this text as the replacement."""
+
+    type = "amendment_moved"
+    since = 2
+    motion_id: str
+    text: tuple[Text, ...] = Field(min_length=1, max_length=20)
+    reason: Text
+
+
+class Wait(Act):
+    """A juror is held up, as by a rate limit. The running deadlines move back by that long."""
+
+    type = "juror_waiting"
+    since = 2
+    seconds: Seconds
+    reason: Text
+
+
+class LodgeReading(Order):
+    type = "reading_lodged"
+    since = 2
+    reading: Reading
+
+
+class OpenReadings(Order):
+    type = "readings_opened"
+    since = 2
+
+
+class RevealFindings(Order):
+    type = "findings_revealed"
+    since = 2
+    reading_id: str
+    findings: tuple[SealedFindings, ...]
+
+
+class SettleAmendment(Order):
+    """The motion as amended, or else the cause for which it stands as it was."""
+
+    type = "amendment_settled"
+    since = 2
+    motion_id: str
+    motion: Motion | None = None
+    cause: str = ""
 
 
 class Lodge(Order):
@@ -184,6 +251,21 @@ class TurnMissed(RuleStep):
     speaker: str
 
 
+class ReadingsCalled(RuleStep):
+    """These seats will read, so motions lodged in case none would are withdrawn."""
+
+    type = "readings_called"
+    since = 2
+    readers: tuple[str, ...]
+    withdrawn: tuple[str, ...]
+
+
+class ReadingsClosed(RuleStep):
+    type = "readings_closed"
+    since = 2
+    missing: int
+
+
 class GateRaised(RuleStep):
     type = "gate_raised"
     motion: Motion
@@ -225,3 +307,13 @@ class Spent(Note, Paid):
 
     type = "calls_spent"
     detail: str = ""
+
+
+class FindingDropped(Note):
+    """A revealed finding that became no motion, because it is invalid or a guard rules it out."""
+
+    type = "finding_dropped"
+    reading_id: str
+    juror: str
+    finding: JsonValue
+    cause: str

@@ -1,13 +1,15 @@
-"""Where a meeting stands. It never holds a sealed ballot, so anyone may see all of it."""
+"""Where a meeting stands. It holds no sealed ballot or finding, so anyone may see all of it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Literal
 
 from transitions import Machine
 
-from protocols.events import Adjourn, BallotStage, Convene, Join, Outcome
+from protocols.events import Adjourn, Amend, BallotStage, Convene, FailReading, Join, Outcome
 from protocols.motions import Ballot, Brief, Motion, Tally
 from protocols.phases import Phase
+from protocols.readings import Reading, SealedFindings
 from protocols.spec import EVERYONE, MeetingSpec
 
 SCHEDULED = -1
@@ -25,6 +27,10 @@ class Standing:
     """Rounds revealed."""
     split: bool = False
     tally: Tally | None = None
+    amendment: Amend | None = None
+    """The one amendment that a finder has moved, whether or not it was allowed."""
+    amended: bool = False
+    """Whether `motion` is no longer the one that the first ballots were cast on."""
 
     def ballots_in(self, round_: int) -> list[Ballot]:
         return [ballot for ballot in self.ballots if ballot.round == round_]
@@ -44,6 +50,19 @@ class Balloting:
     closed: bool = False
     revealed: str | None = None
     """The motion whose ballots were just revealed, which is counted next."""
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    """How far the reading of the memory has got. Its keys are (reading id, juror)."""
+
+    readers: tuple[str, ...]
+    stage: Literal["called", "open", "closed", "revealed", "done"] = "called"
+    """The driver lodges readings while it is `called`, and motions once it is `revealed`."""
+    deadline: datetime | None = None
+    owed: frozenset[tuple[str, str]] = frozenset()
+    commitments: dict[tuple[str, str], str] = field(default_factory=dict)
+    failures: dict[tuple[str, str], FailReading] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +108,11 @@ class MeetingState:
     threads: dict[tuple[str | None, str | None], int] = field(default_factory=dict)
     """(topic, motion id) to a bit set of speeches by `seq`, which is cheap to copy."""
     balloting: Balloting | None = None
+    examination: Examination | None = None
+    """None unless a seat reads."""
+    readings: dict[str, Reading] = field(default_factory=dict)
+    findings: dict[str, tuple[SealedFindings, ...]] = field(default_factory=dict)
+    """Once revealed, by reading: the findings of each juror that read it, even if it found none."""
     spend: Spend = Spend()
     adjourning: Adjourn | None = None
     outcome: Outcome | None = None
