@@ -1,8 +1,5 @@
 FROM python:3.11-slim
 
-# Set to "[local]" to add the local panel, and with it torch.
-ARG EXTRAS=""
-
 WORKDIR /source
 COPY pyproject.toml requirements.lock README.md ./
 COPY protocols protocols
@@ -10,7 +7,7 @@ COPY meetings meetings
 COPY agents agents
 COPY curation curation
 COPY mesh mesh
-RUN pip install --no-cache-dir --constraint requirements.lock ".${EXTRAS}" \
+RUN pip install --no-cache-dir --constraint requirements.lock . \
     && useradd --uid 10001 --create-home mesh \
     && install --directory --owner mesh --mode 700 /data
 

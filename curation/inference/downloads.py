@@ -23,7 +23,8 @@ def loading(model: str, folder: Path) -> Iterator[None]:
     except Exception as error:  # The model libraries raise a bare Exception for this.
         raise Unavailable(
             f"The model {model} in {folder} cannot be loaded: {error}. "
-            "Delete the model's folder in the cache to download it again."
+            "Its files are damaged or have changed. Delete the model's folder in the cache to "
+            "download it again; if that does not help, upgrade Jury Mesh."
         ) from error
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curation.inference.downloads import loading, model_files
+from curation.inference.sessions import Session
 from protocols.errors import Unavailable
 
 Progress = Callable[[str, int, int], None]
@@ -31,20 +31,12 @@ class Encoder:
     """The loaded model, with no cache."""
 
     def __init__(self) -> None:
-        # The runtime starts its uploader on import; calling its off switch afterwards is too late.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
-        tokenizer, weights = model_files(MODEL, ("tokenizer.json", "onnx/model.onnx"))
-        options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        tokenizer, network = model_files(MODEL, ("tokenizer.json", "onnx/model.onnx"))
         with loading(MODEL, tokenizer.parent):
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
-            self._session = onnxruntime.InferenceSession(
-                str(weights), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = Session(network)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
 
@@ -61,7 +53,7 @@ class Encoder:
                     "attention_mask": np.ones_like(ids),
                     "token_type_ids": np.zeros_like(ids),
                 }
-                vectors[batch] = self._session.run(None, inputs)[0].mean(axis=1)
+                vectors[batch] = self._session.run(**inputs).mean(axis=1)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 

@@ -1,16 +1,24 @@
-"""Running one entailment model: how far a premise supports or contradicts a hypothesis."""
+"""Running one entailment model: how far a premise supports or contradicts a hypothesis.
 
-import os
+The weights are downloaded. The networks that use them are in `networks/`, and are written by
+scripts/panel_networks.py.
+"""
+
 import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from curation.inference.downloads import loading, model_files
 from curation.inference.embedding import well_formed
-from curation.panel.shortcuts import take_shortcuts
-from protocols.errors import Unavailable
+from curation.inference.sessions import Session
 
-FILES = ("tokenizer.json", "config.json", "model.safetensors")
+FILES = ("tokenizer.json", "model.safetensors")
+PROBE = ("The ferry leaves at nine on weekdays.", "A boat sails in the morning.")
+"""A pair whose logits each network records, to tell the right weights from any others."""
 MAX_TOKENS = 512
 _BATCH_TOKENS = 768
 _PROCESSOR = threading.Lock()
@@ -22,32 +30,26 @@ class Scores(NamedTuple):
     contradicts: float
 
 
+def network_file(model: str) -> Path:
+    return Path(__file__).parent / "networks" / f"{model.rpartition('/')[2]}.onnx"
+
+
 class EntailmentModel:
     """A loaded cross-encoder."""
 
     def __init__(self, name: str) -> None:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        try:
-            import torch
-            from transformers import AutoModelForSequenceClassification
-            from transformers.utils import logging
-        except ImportError as error:
-            raise Unavailable(
-                f"The local panel needs {error.name}. In the Jury Mesh checkout, run: "
-                "pip install '.[local]'"
-            ) from error
         from tokenizers import Tokenizer
 
-        tokenizer, _, weights = model_files(name, FILES)
-        logging.disable_progress_bar()
-        logging.set_verbosity_error()
+        tokenizer, weights = model_files(name, FILES)
         with loading(name, weights.parent):
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
-            network = AutoModelForSequenceClassification.from_pretrained(weights.parent)
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        take_shortcuts(network.float().eval())
-        self._network = network.to(torch.bfloat16) if _has_bfloat16() else network
+            self._tokenizer.no_truncation()
+            self._tokenizer.no_padding()
+            self._network = Session(network_file(name), weights)
+            answer = self._logits([self._tokenizer.encode(*PROBE).ids])
+            if not np.allclose(answer, self._network.note("probe"), atol=0.01):
+                raise ValueError("it does not give the answers that this release expects")
+        self._columns = self._network.note("columns")
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Scores | None]:
         """Score each (premise, hypothesis). A pair too long to be read whole gets None."""
@@ -61,16 +63,17 @@ class EntailmentModel:
         return scores
 
     def _run(self, rows: list[list[int]]) -> list[Scores]:
-        import torch
+        odds = np.exp(self._logits(rows))
+        chances = odds / odds.sum(axis=1, keepdims=True)
+        return [Scores(*row) for row in chances[:, self._columns].tolist()]
 
-        config: Any = self._network.config
-        width = max(map(len, rows))
-        ids = torch.tensor([row + [config.pad_token_id] * (width - len(row)) for row in rows])
-        mask = torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows])
-        with _PROCESSOR, torch.inference_mode():
-            chances = self._network(input_ids=ids, attention_mask=mask).logits.float().softmax(-1)
-        columns = [config.label2id["entailment"], config.label2id["contradiction"]]
-        return [Scores(*row) for row in chances[:, columns].tolist()]
+    def _logits(self, rows: list[list[int]]) -> NDArray[np.float32]:
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.zeros(mask.shape, np.int64)
+        ids[mask] = np.concatenate(rows)
+        with _PROCESSOR:
+            return np.asarray(self._network.run(ids=ids, mask=mask))
 
 
 def _batches(lengths: dict[int, int]) -> list[list[int]]:
@@ -81,11 +84,3 @@ def _batches(lengths: dict[int, int]) -> list[list[int]]:
             batches.append([])
         batches[-1].append(at)
     return batches
-
-
-def _has_bfloat16() -> bool:
-    """Whether the processor has bfloat16 instructions. Emulating them is slower than float32."""
-    import torch
-
-    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
-    return bool(probe and probe())

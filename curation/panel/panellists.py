@@ -1,7 +1,6 @@
 """Who sits on the local panel."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,5 +18,5 @@ PANEL = (
 
 
 def missing_extra() -> bool:
-    """Whether the `local` extra has yet to be installed. Imports none of it."""
-    return any(find_spec(library) is None for library in ("torch", "transformers"))
+    """Always false, since the panel is part of the base install. Kept for programs that ask."""
+    return False

@@ -79,14 +79,11 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
 
 async def _try_juror(settings: "Settings", name: str, profile: "JurorProfile") -> str:
     from agents.chat_juror import ChatJuror
-    from curation.panel import missing_extra
     from curation.panel.juror import LocalJuror
-    from mesh.jury.selection import INSTALL_LOCAL, build_juror
+    from mesh.jury.selection import build_juror
 
     juror = build_juror(settings, name, profile, None)
     if isinstance(juror, LocalJuror):
-        if missing_extra():
-            raise MeshError(f"The local panel is not installed. Run {INSTALL_LOCAL}.")
         await juror.load()
     elif isinstance(juror, ChatJuror) and (problem := await juror.check()):
         raise MeshError(problem)

@@ -13,15 +13,13 @@ from agents.juror import Juror
 from agents.llm.families import default_jury
 from agents.llm.profile import JurorProfile
 from curation.kinds.case import fingerprint
-from curation.panel import PANEL, missing_extra
+from curation.panel import PANEL
 from curation.panel.juror import LocalJuror
 from mesh.settings import Settings
 from mesh.validation import describe
 from protocols.errors import BadInput
 
 Jury = dict[str, JurorProfile]
-
-INSTALL_LOCAL = "pip install '.[local]' in the Jury Mesh checkout"
 
 _PANELLISTS = {f"local/{panellist.model}": panellist for panellist in PANEL}
 
@@ -46,17 +44,7 @@ def choose_jury(
     """Read `--jury`: `local`, model strings, or names from the settings or from `roster`."""
     entries = choice.split(",") if isinstance(choice, str) else choice
     standing = standing_jury(settings)
-    jury = standing if entries is None else _chosen(entries, LOCAL_PANEL | (roster or standing))
-    check_installed(jury)
-    return jury
-
-
-def check_installed(jury: Jury) -> None:
-    if any(map(is_local, jury.values())) and missing_extra():
-        raise BadInput(
-            f"The local panel is not installed. Run {INSTALL_LOCAL}, or set a provider's key "
-            "such as ANTHROPIC_API_KEY, or name jurors in mesh.toml."
-        )
+    return standing if entries is None else _chosen(entries, LOCAL_PANEL | (roster or standing))
 
 
 def _chosen(entries: Iterable[str], known: Jury) -> Jury:

@@ -11,7 +11,7 @@ from curation.decisions.plan import MeetingPlan, Plan
 from curation.kinds import choose_kinds
 from curation.panel.juror import JUDGED_KINDS
 from mesh.access.sessions import known_names
-from mesh.jury.selection import Jury, check_installed, is_local, jury_fingerprint, standing_jury
+from mesh.jury.selection import Jury, is_local, jury_fingerprint, standing_jury
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
 from mesh.service.request import MeetingRequest, given
@@ -55,7 +55,6 @@ async def draw_up(
             f"invitedParticipants: the local panel ({', '.join(local)}) judges statements and "
             "cannot discuss. Give a `memory` to curate, or invite jurors that can."
         )
-    check_installed(jury)
     plan = await plan_for(runtime, request, spec, jury)
     runtime.clerk.notary.check()
     return Draft(

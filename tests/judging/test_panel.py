@@ -6,11 +6,9 @@ import sys
 import pytest
 
 from curation.inference.downloads import model_files
-from curation.panel import PANEL, EntailmentJudge, missing_extra
-from curation.panel.entailment import FILES
-from curation.panel.shortcuts import take_shortcuts
-
-pytestmark = pytest.mark.skipif(missing_extra(), reason="the `local` extra is not installed")
+from curation.panel import PANEL, EntailmentJudge
+from curation.panel.entailment import FILES, EntailmentModel
+from protocols.errors import Unavailable
 
 REMOVALS = {"duplicate", "a_covers_b", "b_covers_a"}
 FILLER = "The kiln log lists every firing in order. " * 70
@@ -80,27 +78,39 @@ def test_each_juror_reports_its_own_scores(opinions):
 
 def test_asking_about_the_panel_loads_no_model_library():
     code = (
-        "import sys, curation.nomination, curation.panel; curation.panel.missing_extra();"
-        "print({'torch', 'transformers', 'onnxruntime', 'usearch'} & set(sys.modules))"
+        "import sys, curation.nomination, curation.panel;"
+        "print({'onnxruntime', 'usearch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+# What `transformers` answers to each of these by itself, as (entails, contradicts).
+REFERENCE_PAIRS = [
+    ("The kiln is hot.", "The kiln may be in use."),
+    ("The shop shuts at noon on Fridays. " + FILLER[:1300], "The shop is open some mornings."),
+]
+REFERENCE = {
+    "MiniLM": [(0.12913, 0.00392), (0.53403, 0.13629)],
+    "DeBERTa-small": [(0.01824, 0.00023), (0.00927, 0.00746)],
+}
+
+
 @pytest.mark.parametrize("panellist", PANEL[:2], ids=lambda panellist: panellist.family)
-def test_the_shortcuts_are_taken_and_change_no_score(panellist):
-    import torch
-    from transformers import AutoModelForSequenceClassification
+def test_a_padded_batch_and_distant_tokens_score_as_in_transformers(panellist):
+    scores = EntailmentModel(panellist.model).score(REFERENCE_PAIRS)
+    assert scores == [pytest.approx(pair, abs=1e-4) for pair in REFERENCE[panellist.name]]
 
-    *_, weights = model_files(panellist.model, FILES)
-    network = AutoModelForSequenceClassification.from_pretrained(weights.parent).float().eval()
-    chance = torch.Generator().manual_seed(0)
-    batches = [torch.randint(5, 9_000, (2, width), generator=chance) for width in (7, 140, 300)]
 
-    def scores():
-        with torch.inference_mode():
-            masks = [torch.ones_like(ids).tril(ids.size(1) - 2) for ids in batches]
-            return torch.cat([network(*each).logits for each in zip(batches, masks, strict=True)])
-
-    plain = scores()
-    assert take_shortcuts(network)
-    assert torch.allclose(scores(), plain, atol=1e-3)
+@pytest.mark.parametrize("fault", ["cut short", "zeroed", "a web page"])
+def test_a_damaged_download_is_refused_and_its_folder_named(fault, tmp_path, monkeypatch, capfd):
+    tokenizer, whole = model_files(PANEL[0].model, FILES)
+    weights = tmp_path / whole.name
+    with weights.open("wb") as file, whole.open("rb") as original:
+        file.write(b"<html>Sign in</html>" if fault == "a web page" else original.read(50_000))
+        if fault == "zeroed":
+            file.truncate(whole.stat().st_size)
+    monkeypatch.setattr("curation.panel.entailment.model_files", lambda *_: [tokenizer, weights])
+    with pytest.raises(Unavailable, match=r"(?s)cannot be loaded.*download it again") as refusal:
+        EntailmentModel(PANEL[0].model)
+    assert str(tmp_path) in str(refusal.value)
+    assert capfd.readouterr() == ("", "")

@@ -61,9 +61,6 @@ async def test_a_fresh_install_works(origin, python, tmp_path, monkeypatch):
     mesh = str(tmp_path / "env" / "bin" / "mesh")
     memory = write_memory(tmp_path / "memory.jsonl", Studio=[SHORT, LONG])
 
-    bare = subprocess.run([mesh, "curate", memory], capture_output=True, text=True)
-    assert (bare.returncode, "[local]" in bare.stderr) == (2, True)
-
     def longer_covers(request):
         return ballot("a_covers_b" if request.shown["a"]["text"] == LONG else "b_covers_a")
 

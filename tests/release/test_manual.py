@@ -18,14 +18,12 @@ from functools import cache
 
 import pytest
 
-from curation.panel import missing_extra
 from tests.cli_kit import mesh_json
 from tests.conftest import required
 from tests.provider_kit import Provider, ballot
 from tests.release import manual
 from tests.release.manual_shell import ROOT, Shell, check_usage, commands_in
 from tests.server_kit import MeshServer
-from tests.services.provisions import Unavailable
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 JURY = ("Claude-Curator", "Gemini-Curator", "OpenAI-Curator", "Granite")
@@ -81,8 +79,6 @@ def follow(tmp_path, monkeypatch, settings, serve):
     def check(language, text):
         if language in SHELLS:
             for line in commands_in(text, prompted=language == "console"):
-                if line.startswith("make demo") and missing_extra():
-                    raise Unavailable("The demo needs the local panel: run `make install`")
                 if line.startswith("mesh "):
                     hold_a_meeting()
                 shell.run(line)
