@@ -4,6 +4,7 @@ PYTHON ?= $(shell python3.11 -c 'print("python3.11")' 2>/dev/null || echo python
 UV_VERSION := 0.13.15
 BIN := .venv/bin
 UV := .venv/uv-$(UV_VERSION).installed
+PRODUCT := .venv/product.installed
 INSTALLED := .venv/requirements.installed
 BIOME := .ci/node_modules/.bin/biome
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
@@ -12,7 +13,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 .DELETE_ON_ERROR:
 
 # A second run meets over the copy as the first left it. Remove .demo to start again.
-demo: $(INSTALLED) .demo/memory.jsonl
+demo: $(PRODUCT) .demo/memory.jsonl
 	$(BIN)/mesh curate .demo/memory.jsonl --jury local --apply
 
 test: $(INSTALLED)
@@ -30,7 +31,7 @@ install: $(INSTALLED)
 
 # Keeps the versions already pinned, unless the requirements now rule them out.
 lock: $(UV)
-	$(COMPILE) pyproject.toml --extra local --group dev -o requirements.lock
+	$(COMPILE) pyproject.toml --group dev -o requirements.lock
 	for peer in tests/services/peers/*.in; do $(COMPILE) $$peer -o $${peer%.in}.lock || exit; done
 	npm install --prefix .ci --package-lock-only --omit-lockfile-registry-resolved --no-audit
 
@@ -49,7 +50,12 @@ $(UV):
 	$(BIN)/pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
 	@touch $@
 
+# Only what the product itself needs, at the locked versions.
+$(PRODUCT): $(UV) requirements.lock pyproject.toml
+	$(BIN)/uv pip install --python $(BIN)/python --constraint requirements.lock --editable .
+	@touch $@
+
 $(INSTALLED): $(UV) requirements.lock pyproject.toml
 	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --requirement requirements.lock
 	$(BIN)/uv pip install --python $(BIN)/python --no-deps --editable .
-	@touch $@
+	@touch $@ $(PRODUCT)
