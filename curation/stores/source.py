@@ -16,7 +16,7 @@ class MemorySource(Model):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     source: Name
-    """A file's path, or a neo4j:// or bolt:// URI."""
+    """The path of a file or a Markdown folder, or a neo4j:// or bolt:// URI."""
     layout: str | None = None
     database: str | None = None
     username: str | None = None

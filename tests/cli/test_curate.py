@@ -99,7 +99,7 @@ def test_a_killed_run_resumes_and_a_second_run_at_once_is_turned_away(providers,
     ("arguments", "settings", "named"),
     [
         (["absent.jsonl"], "", "absent.jsonl"),
-        (["."], "", "not a file"),
+        (["."], "", "no Markdown file"),
         (["broken.jsonl"], "", "line 2"),
         (["memory.jsonl", "--kinds", "gossip"], "", "'gossip' is not a kind"),
         (["memory.jsonl", "--jury", "Nobody"], "", "'Nobody' is not a juror"),

@@ -108,7 +108,7 @@ def test_a_broken_file_is_named_with_its_line(saved, content, message):
 def test_what_is_not_a_memory_file_is_refused(tmp_path):
     for fields, message in (
         ({"source": str(tmp_path / "none")}, "No such file"),
-        ({"source": str(tmp_path)}, "not a file"),
+        ({"source": "/dev/null"}, "not a file"),
         ({"source": "x", "layout": "graphiti"}, "Unknown layout"),
         ({"source": "bolt://me:hunter2@127.0.0.1"}, "must not hold a user or password"),
     ):

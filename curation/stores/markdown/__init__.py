@@ -1,0 +1,1 @@
+"""Memories kept as a Markdown file, or as a folder of them."""
