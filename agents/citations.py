@@ -5,6 +5,7 @@ import re
 from collections.abc import Container
 from typing import Self
 
+from agents.credentials import masked
 from agents.llm.replies import printable
 from protocols.events import Note
 from protocols.model import Model
@@ -26,7 +27,7 @@ class Evidence(Model):
     @classmethod
     def of(cls, source: str, text: str) -> Self:
         """Make evidence whose id is a hash of it, so that every process gives it the same id."""
-        text = printable(text)[:_LONGEST_EVIDENCE]
+        text = masked(printable(text)[: 2 * _LONGEST_EVIDENCE])[:_LONGEST_EVIDENCE]
         digest = hashlib.sha256(f"{source}\0{text}".encode()).digest()
         return cls(id=f"E{int.from_bytes(digest) % 10**5:05}", source=source, text=text)
 

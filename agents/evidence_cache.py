@@ -11,6 +11,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from agents.citations import Evidence, EvidenceFetched, ToolCalled
+from agents.credentials import masked
 from agents.juror import Scene
 from agents.llm.budget import RemainingBudget
 from agents.llm.chat_model import ToolRequest
@@ -151,7 +152,7 @@ async def _run(
     except TimeoutError:
         return None, f"No result within {tool.seconds:g} s."
     except MeshError as error:
-        return None, printable(str(error))[:500]
+        return None, masked(printable(str(error)))[:500]
     except Exception as error:
         return None, f"The tool failed ({type(error).__name__})."
     meeting.citable.add(result.id)

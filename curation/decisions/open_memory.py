@@ -8,6 +8,7 @@ from curation.decisions.contributions import attribute
 from curation.decisions.decision import Decision
 from curation.decisions.history import History
 from curation.memory.snapshot import Snapshot
+from curation.memory.withholding import withhold_credentials
 from curation.stores import MemorySource, Store, open_store
 from meetings.ledger import Ledger
 
@@ -36,11 +37,12 @@ class OpenMemory:
             return self._store
 
     async def snapshot(self, *, fresh: bool = False) -> Snapshot:
-        """What the memory holds, with the authors and times that only the ledger knows."""
+        """What the memory holds, less its credentials, with what the ledger knows of authors."""
         async with self._reading:
             if fresh or self._snapshot is None:
                 snapshot = await asyncio.to_thread((await self.store()).read)
                 await attribute(self.ledger, self.address, snapshot)
+                await asyncio.to_thread(withhold_credentials, snapshot)
                 self._snapshot = snapshot
             return self._snapshot
 

@@ -6,6 +6,7 @@ import re
 from pydantic import Field, ValidationError
 from pydantic_core import from_json
 
+from agents.credentials import masked_json
 from meetings.leases import Busy
 from mesh.operations.registry import Operation, Request
 from mesh.validation import describe
@@ -56,6 +57,9 @@ async def perform(operation: Operation, request: Request, given: Json) -> Json:
         if error.title == operation.result.__name__:
             raise  # A reply that does not fit its model is our fault, not the caller's.
         raise BadInput(describe(error)) from None
+    if operation.role == "viewer" and request.caller.role != "admin":
+        # A query's rows, or a write's before-image, can hold what no juror is to be shown.
+        return dict(masked_json(result.to_json()))
     return result.to_json()
 
 
