@@ -7,6 +7,8 @@ from curation.stores import MemorySource
 from protocols.model import Json, Model
 from protocols.state import MeetingState
 
+READING_TOKENS = 8_000
+
 
 class Plan(Model):
     """What to do with a memory. Whether to write to it is for the spec's `apply` alone."""
@@ -19,6 +21,9 @@ class Plan(Model):
     kinds: tuple[str, ...] = ()
     max_motions: int = Field(default=200, ge=0, le=5_000)
     max_changes: int = Field(default=50, ge=0)
+    reading_tokens: int = READING_TOKENS
+    reading_usd: float = 0.0
+    """What the whole jury charges to read a million tokens and report, where prices are known."""
 
 
 class MeetingPlan(Model):

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from curation.memory.changes import Change
-from curation.memory.snapshot import Entity, Statement, Term
+from curation.memory.snapshot import Entity, Sparse, Statement, Term
 from protocols.model import Json, Model
 from protocols.motions import Brief, Motion, Settlement
 
@@ -16,6 +16,18 @@ def fingerprint(*parts: object) -> str:
 def recorded(statement: Statement) -> Json:
     """When a statement was recorded, if that is known, as a field for jurors to see."""
     return {"recorded": statement.time.isoformat()} if statement.time else {}
+
+
+class Found(Model):
+    """How a case came from jurors' findings. The binding guards have already passed it."""
+
+    action: str
+    finders: tuple[str, ...]
+    reason: str = ""
+    objections: tuple[str, ...] = ()
+    """They bind a jury of one family. A wider one may overrule them, unanimously."""
+    vouches_for: tuple[str, ...] = ()
+    """What its statements had absorbed, which the vote on it also answers for."""
 
 
 class Case(Model):
@@ -45,6 +57,7 @@ class Case(Model):
     """It only informs another decision, so it changes nothing and waits for nobody."""
     drafted: bool = False
     """`question` is an instruction, from which a juror drafts the motion."""
+    found: Sparse[Found | None] = None
 
     @property
     def ruled(self) -> bool:
@@ -65,6 +78,8 @@ class Case(Model):
             unanimous=self.unanimous,
             exhibit=self.to_json(),
             settled=self.settled,
+            finders=self.found.finders if self.found else (),
+            objections=self.found.objections if self.found else (),
         )
 
     def brief(self) -> Brief:

@@ -40,10 +40,13 @@ class Nominee:
     case: Callable[[], Case]
     converse: str | None = None
     """The fingerprint that the question has when its two names are the other way round."""
+    subject: str = ""
+    """What it is about, so that no one subject takes the whole docket."""
 
     @classmethod
     def of(cls, case: Case, converse: str | None = None) -> "Nominee":
-        return cls(case.value, case.fingerprint, lambda: case, converse)
+        subject = case.statements[0].subject if case.statements else ""
+        return cls(case.value, case.fingerprint, lambda: case, converse, subject)
 
 
 @dataclass(frozen=True)
@@ -58,3 +61,5 @@ class Kind:
     """For a drafted case: fills in its changes from the words that the juror proposed."""
     finish: Callable[[Change, Survey], Change] | None = None
     """Blocking. Adds to a carried change what only the memory as it now stands can tell."""
+    plain_from: float = 0.0
+    """The value from which a nominee is heard even where jurors read. They find the rest."""
