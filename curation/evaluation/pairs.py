@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from curation.decisions.decision import Decision
+from curation.evaluation.json_rows import holds_json, json_rows
 from curation.stores.parsing import as_time
 from protocols.errors import BadInput
 from protocols.saved_text import read_saved
@@ -28,8 +28,6 @@ RETIRABLE: dict[str, tuple[str, ...]] = {
 
 _NEEDED = ("a", "b", "label")
 _FIELDS = (*_NEEDED, "id", "source", "atime", "btime")
-_GAP = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:#|//|```).*)*")
-"""What may stand between two JSON objects, comment lines and a code fence included."""
 _Row = tuple[str, Mapping[str, object]]
 """Where a row stands, and its values by field."""
 
@@ -76,29 +74,10 @@ def ruled_pairs(decisions: Iterable[Decision]) -> list[Pair]:
 
 
 def _rows(text: str) -> Iterator[_Row]:
-    is_json = text.lstrip().startswith("[") or text.startswith("{", _past_gap(text, 0))
-    return _json_rows(text) if is_json else _csv_rows(text)
-
-
-def _past_gap(text: str, at: int) -> int:
-    gap = _GAP.match(text, at)
-    return gap.end() if gap else at
-
-
-def _json_rows(text: str) -> Iterator[_Row]:
-    """Read JSON objects that follow one another, on a line each or not, or fill one array."""
-    decoder = json.JSONDecoder()
-    at, line = 0, 1
-    while (start := _past_gap(text, at)) < len(text):
-        line += text.count("\n", at, start)
-        try:
-            value, at = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise BadInput(f"line {line} is not JSON: {error.msg}.") from None
-        if not isinstance(value, dict):
-            raise BadInput(f"line {line} is not an object with the fields a, b and label.")
-        yield f"line {line}", {_field(name): each for name, each in value.items()}
-        line += text.count("\n", start, at)
+    if not holds_json(text):
+        return _csv_rows(text)
+    rows = json_rows(text, "a, b and label")
+    return ((place, {_field(name): each for name, each in row.items()}) for place, row in rows)
 
 
 def _csv_rows(text: str) -> Iterator[_Row]:

@@ -1,11 +1,11 @@
-"""`mesh eval`: score a jury, and each of its jurors, on labelled pairs."""
+"""`mesh eval`: score a jury, and each of its jurors, on labelled pairs or memories."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mesh.cli.curate import BudgetOption, JuryOption
+from mesh.cli.curate import BudgetOption, JuryOption, KindsOption
 from mesh.cli.shell import FAILED, ConfigOption, JsonOption, err, out, print_json, reported, run
 from mesh.escaping import one_line
 from protocols.errors import BadInput
@@ -23,6 +23,14 @@ RulingsOption = Annotated[
     bool, typer.Option("--rulings", help="Use your own rulings and undos as labels.")
 ]
 ChartOption = Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw a chart.")]
+MemoriesOption = Annotated[
+    list[str] | None,
+    typer.Option("--memory", metavar="SOURCE", help="Score a dry run of this memory. Repeatable."),
+]
+LabelsOption = Annotated[
+    list[Path] | None,
+    typer.Option("--labels", metavar="FILE", help="The labels of each --memory, in their order."),
+]
 
 
 def evaluate(
@@ -33,12 +41,22 @@ def evaluate(
     chart: ChartOption = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
+    memories: MemoriesOption = None,
+    labels: LabelsOption = None,
+    kinds: KindsOption = None,
 ) -> None:
-    """Score a jury and each juror on labelled pairs, by the path that curate takes."""
+    """Score a jury and each juror on labelled pairs or memories, by the path that curate takes."""
     from curation.evaluation.chart import svg_chart
+    from mesh.cli.memory_scorecard import print_memory_scorecard
     from mesh.cli.scorecard import print_scorecard
 
     async def work(runtime: "Runtime") -> "Json":
+        if memories or labels or kinds:
+            if files or rulings or chart:
+                raise BadInput(
+                    "--memory, --labels and --kinds take no PAIRS, --rulings or --chart."
+                )
+            return await _curate(runtime, memories or [], labels or [], jury, kinds, budget)
         if chart and (chart.suffix.lower() != ".svg" or not chart.parent.is_dir()):
             raise BadInput(f"--chart: {chart} must end in .svg and be in a folder that exists.")
         return await _hold(runtime, await _pairs(runtime, files or [], rulings), jury, budget)
@@ -47,7 +65,7 @@ def evaluate(
     if as_json:
         print_json(scores)
     else:
-        print_scorecard(out, scores)
+        (print_memory_scorecard if memories else print_scorecard)(out, scores)
     # The scores were paid for, so they are printed even if the chart cannot be written.
     with reported():
         try:
@@ -68,7 +86,9 @@ async def _pairs(runtime: "Runtime", files: list[Path], ruled: bool) -> "list[Pa
     if not pairs and ruled:
         raise BadInput("--rulings: you have not yet ruled on or undone a decision on statements.")
     if not pairs:
-        raise BadInput("Name a file of labelled pairs, or give --rulings.")
+        raise BadInput(
+            "Name a file of labelled pairs, or give --rulings, or --memory and --labels."
+        )
     return pairs
 
 
@@ -93,3 +113,23 @@ async def _hold(
         jurors = [scratch.juror(*seat) for seat in jury.items()]
         await download_models(jurors)
         return await evaluating.evaluate(scratch, pairs, jury, jurors, usd, Terminal())
+
+
+async def _curate(
+    runtime: "Runtime",
+    memories: list[str],
+    labels: list[Path],
+    jury: str | None,
+    kinds: str | None,
+    budget: float | None,
+) -> "Json":
+    from mesh.cli.live import Terminal
+    from mesh.service.evaluating import scratch_runtime
+    from mesh.service.evaluating_memories import evaluate_memories
+    from mesh.service.request import curation_request
+
+    if not memories or len(memories) != len(labels):
+        raise BadInput("Give one --labels FILE for each --memory SOURCE.")
+    requests = [await curation_request(runtime, m, jury, kinds, budget=budget) for m in memories]
+    async with scratch_runtime(runtime.settings) as scratch:
+        return await evaluate_memories(scratch, [*zip(requests, labels, strict=True)], Terminal())

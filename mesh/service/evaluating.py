@@ -76,7 +76,7 @@ async def evaluate(
             async with (observer or Observer()).watch(scratch.clerk, meeting_id):
                 state = await host(scratch, meeting_id, jurors)
             judged = tried(batch, state, await decisions_of(scratch.clerk, meeting_id))
-            spend, outcome, reason = _total(spend, state), str(state.outcome), state.reason
+            spend, outcome, reason = total_spend(spend, state), str(state.outcome), state.reason
         trials |= untried(batch, nominated, outcome.replace("_", " ")) | judged
     in_order = [trials[subject] for subject in sorted(subjects, key=subjects.__getitem__)]
     return {"outcome": outcome, "reason": reason, **score(in_order, list(jury), spend)}
@@ -102,12 +102,17 @@ async def _convene(
         max_changes=size,
         budget=usd,
     )
-    whole = spec_for(scratch.settings, request).budget
-    left = Budget(usd=max(whole.usd - spent.usd, 0), tokens=max(whole.tokens - spent.tokens, 0))
-    draft = await draw_up(scratch, request.but(budget=left))
+    draft = await draw_up(
+        scratch, request.but(budget=budget_left(scratch.settings, request, spent))
+    )
     return await convene(scratch, draft, origin=CLI_ORIGIN)
 
 
-def _total(before: Spend, state: MeetingState) -> Spend:
+def budget_left(settings: Settings, request: MeetingRequest, spent: Spend) -> Budget:
+    whole = spec_for(settings, request).budget
+    return Budget(usd=max(whole.usd - spent.usd, 0), tokens=max(whole.tokens - spent.tokens, 0))
+
+
+def total_spend(before: Spend, state: MeetingState) -> Spend:
     now = state.spend
     return Spend(before.calls + now.calls, before.tokens + now.tokens, before.usd + now.usd)
