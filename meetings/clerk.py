@@ -16,11 +16,12 @@ from meetings.chain import GENESIS, Event, stamp, utcnow
 from meetings.ledger import MEETINGS, SEALED, Ledger
 from meetings.mirror import Condition, Mirror, Mirrors
 from meetings.notary import Notary
+from meetings.stalls import Stalls
 from meetings.tables import SealRow, table
 from protocols import events as e
 from protocols.errors import MeshError, Refusal
 from protocols.fold import begin
-from protocols.minutes import Command, Minutes, Vote
+from protocols.minutes import Command, Findings, Minutes, Vote
 from protocols.model import Json
 from protocols.rules import RULES
 from protocols.spec import MeetingSpec
@@ -42,8 +43,10 @@ class Clerk:
         self.notary = notary
         self.clock = clock
         self._mirrors = Mirrors(ledger, bus)
+        self._stalls = Stalls(lambda: self.clock())
 
     async def close(self) -> None:
+        self._stalls.close()
         await self._mirrors.close()
 
     async def convene(
@@ -91,7 +94,8 @@ class Clerk:
         Returns the first command's event, or None if it changed nothing. A retry with the same
         `key` returns the same event. With no command, only what is overdue is recorded.
         """
-        mirror = await self._mirrors.get(meeting_id)
+        with self._stalls.using_ledger():
+            mirror = await self._mirrors.get(meeting_id)
         if key is not None:
             key = hashlib.sha256(json.dumps([actor, key]).encode()).hexdigest()
         async with mirror.lock:
@@ -142,7 +146,8 @@ class Clerk:
 
     async def state(self, meeting_id: str, *, fresh: bool = True) -> MeetingState:
         """A snapshot that will not change. Unless `fresh`, it may lag behind other processes."""
-        return (await self._mirrors.get(meeting_id, fresh=fresh)).state
+        with self._stalls.using_ledger():
+            return (await self._mirrors.get(meeting_id, fresh=fresh)).state
 
     async def wait(self, meeting_id: str, after: int, seconds: float | None = None) -> MeetingState:
         """The state once it is past event `after`, or as it stands when the time is up."""
@@ -173,6 +178,8 @@ class Clerk:
     ) -> Event | None:
         minutes = self._minutes(mirror)
         if not (commands and isinstance(commands[0], e.Resume)):
+            if self._stalls.held_up(mirror.state, mirror.recent[-1].time):
+                minutes.take(e.Resume(), None)
             minutes.advance()
             await self._reveal(mirror, minutes)
             if minutes.entries:
@@ -182,7 +189,8 @@ class Clerk:
         for command in commands:
             if isinstance(command, e.Note) and minutes.state.outcome:
                 raise Refusal("meeting-over", f"The meeting has ended ({minutes.state.outcome})")
-            minutes.take(command, actor, secrets.token_hex(16) if isinstance(command, Vote) else "")
+            salt = secrets.token_hex(16) if isinstance(command, Vote | Findings) else ""
+            minutes.take(command, actor, salt)
             await self._reveal(mirror, minutes)
         if not minutes.entries:
             return None
@@ -193,11 +201,12 @@ class Clerk:
         return entry.events[0]
 
     async def _reveal(self, mirror: Mirror, minutes: Minutes) -> None:
-        if minutes.state.balloting and minutes.state.balloting.closed:
+        if minutes.reveal_due:
             minutes.reveal(await self.ledger.sealed(mirror.meeting_id))
 
     async def _commit(self, mirror: Mirror, minutes: Minutes, entry: Entry) -> None:
-        await self.ledger.append(entry)
+        with self._stalls.using_ledger(writing=True):
+            await self.ledger.append(entry)
         mirror.adopt(minutes.state, entry.events)
         self.bus.publish(entry.events)
 
@@ -224,17 +233,14 @@ def _entry(mirror: Mirror, minutes: Minutes) -> Entry:
     for seq, (body, actor) in enumerate(minutes.entries, mirror.seq + 1):
         entry.events.append(event := Event.link(meeting_id, seq, body, at, actor, prev))
         prev = event.hash
-        revealed |= isinstance(body, e.Reveal)
+        revealed |= isinstance(body, e.Reveal | e.RevealFindings)
         if isinstance(body, e.MeetingEnded):
             ended = update(MEETINGS).values(outcome=body.outcome, ended_at=at)
             entry.writes.append(ended.where(MEETINGS.c.id == meeting_id))
     if revealed:
         entry.writes.append(delete(SEALED).where(SEALED.c.meeting_id == meeting_id))
-    for (motion_id, round_, juror), sealed in minutes.sealed.items():
-        if minutes.state.motions[motion_id].rounds < round_:
-            filed = {"motion_id": motion_id, "round": round_, "juror": juror}
-            body_json = json.dumps(sealed.to_json())
-            entry.writes.append(
-                insert(SEALED).values(meeting_id=meeting_id, body=body_json, **filed)
-            )
+    for (motion_id, round_, juror), sealed in minutes.unrevealed().items():
+        filed = {"motion_id": motion_id, "round": round_, "juror": juror}
+        body_json = json.dumps(sealed.to_json())
+        entry.writes.append(insert(SEALED).values(meeting_id=meeting_id, body=body_json, **filed))
     return entry

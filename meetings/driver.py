@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
+from typing import Protocol
 
 from sqlalchemy import update
 from sqlmodel import col, select
@@ -11,12 +12,27 @@ from meetings.clerk import Clerk
 from meetings.leases import lease
 from meetings.ledger import MEETINGS, Ledger
 from meetings.tables import MeetingRow
-from protocols.errors import Refusal
-from protocols.events import Note, Resume
+from protocols.errors import BadInput, Refusal
+from protocols.events import Adjourn, LodgeReading, Note, OpenReadings, Resume, SettleAmendment
+from protocols.motions import Motion
+from protocols.readings import Reading
 from protocols.state import MeetingState
 
 Action = Callable[[str], Awaitable[None]]
 """Work on the meeting with this id. It is called again after a crash, so it must be idempotent."""
+
+
+class Examiner(Protocol):
+    """What knows the memory, and so can supply all that a meeting which reads it waits for."""
+
+    async def readings(self, meeting_id: str) -> list[Reading]:
+        """The readings that are due."""
+
+    async def move(self, meeting_id: str) -> None:
+        """Lodge the motions made from the revealed findings, and close the docket."""
+
+    async def amend(self, meeting_id: str, motion_id: str) -> Motion:
+        """The motion as its finder has amended it. Raises BadInput if that is not allowed."""
 
 
 class RecordClosed(Note):
@@ -33,13 +49,14 @@ async def drive(
     *,
     begin: Action | None = None,
     lodge: Action | None = None,
+    examiner: Examiner | None = None,
     close: Action | None = None,
     resume: bool = False,
 ) -> MeetingState:
     """Run a meeting to its end under its lease, or raise Busy.
 
     `begin` runs once deadlines are re-armed, `lodge` supplies the docket of a curation meeting,
-    and `close` acts on the result.
+    `examiner` serves jurors who read its memory, and `close` acts on the result.
     """
     async with lease(clerk.ledger, meeting_lease(meeting_id)):
         state = await clerk.state(meeting_id)
@@ -48,7 +65,7 @@ async def drive(
                 await clerk.submit(meeting_id, None, Resume())
         if begin:
             await begin(meeting_id)
-        await _keep_time(clerk, meeting_id, lodge)
+        await _keep_time(clerk, meeting_id, lodge, examiner)
         if await unclosed(clerk.ledger, meeting_id):
             if close:
                 await close(meeting_id)
@@ -57,8 +74,12 @@ async def drive(
         return await clerk.state(meeting_id, fresh=False)
 
 
-async def _keep_time(clerk: Clerk, meeting_id: str, lodge: Action | None) -> None:
+async def _keep_time(
+    clerk: Clerk, meeting_id: str, lodge: Action | None, examiner: Examiner | None
+) -> None:
     def next_due(state: MeetingState) -> datetime | None:
+        if examiner and state.awaits_driver:
+            return state.created_at
         if lodge and not (state.docket_closed or state.outcome):
             return state.starts_at
         return state.deadline()
@@ -74,8 +95,38 @@ async def _keep_time(clerk: Clerk, meeting_id: str, lodge: Action | None) -> Non
             continue
         if lodge and not state.docket_closed:
             await lodge(meeting_id)
+        elif examiner and state.awaits_driver:
+            await _serve(clerk, meeting_id, state, examiner)
         await clerk.submit(meeting_id, None)
         state = await clerk.state(meeting_id, fresh=False)
+
+
+async def _serve(clerk: Clerk, meeting_id: str, state: MeetingState, examiner: Examiner) -> None:
+    """Supply the amendment, readings or motions for which the meeting waits."""
+    try:
+        if state.amending:
+            await clerk.submit(meeting_id, None, await _settled(examiner, meeting_id, state))
+        elif state.reading_stage == "called":
+            lodged = [LodgeReading(reading=each) for each in await examiner.readings(meeting_id)]
+            await clerk.submit(meeting_id, None, *lodged, OpenReadings())
+        else:
+            await examiner.move(meeting_id)
+    except BadInput as error:
+        ending = Adjourn(outcome="cancelled", reason=f"The memory could not be read. {error}")
+        with suppress(Refusal):
+            await clerk.submit(meeting_id, None, ending)
+    except Refusal as refusal:
+        if refusal.rule != "meeting-over":  # It may have been cancelled meanwhile.
+            raise
+
+
+async def _settled(examiner: Examiner, meeting_id: str, state: MeetingState) -> SettleAmendment:
+    motion_id = state.amending[0]
+    try:
+        motion = await examiner.amend(meeting_id, motion_id)
+    except BadInput as error:
+        return SettleAmendment(motion_id=motion_id, cause=str(error))
+    return SettleAmendment(motion_id=motion_id, motion=motion)
 
 
 async def unclosed(ledger: Ledger, meeting_id: str | None = None) -> list[MeetingRow]:

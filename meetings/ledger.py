@@ -15,8 +15,9 @@ from meetings.chain import Event
 from meetings.database import open_engine, reachable
 from meetings.tables import EventRow, MeetingRow, SealedRow, table
 from protocols.errors import BadInput, NotFound
-from protocols.minutes import Envelope
+from protocols.minutes import READING_ROUND, Envelope, Sealed
 from protocols.motions import SealedBallot
+from protocols.readings import SealedFindings
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
@@ -95,12 +96,9 @@ class Ledger:
         query = select(MEETINGS.c.id, last.scalar_subquery()).where(MEETINGS.c.id.in_(meeting_ids))
         return {row[0]: row[1] or 0 for row in await self.rows(query)}
 
-    async def sealed(self, meeting_id: str) -> dict[Envelope, SealedBallot]:
+    async def sealed(self, meeting_id: str) -> dict[Envelope, Sealed]:
         rows = await self.rows(select(SEALED).where(SEALED.c.meeting_id == meeting_id))
-        return {
-            (row.motion_id, row.round, row.juror): SealedBallot.model_validate_json(row.body)
-            for row in rows
-        }
+        return {(row.motion_id, row.round, row.juror): _sealed(row) for row in rows}
 
     async def resolve(self, name: str) -> str:
         """A meeting's id, from itself, an unambiguous start of it, or `latest`."""
@@ -115,6 +113,11 @@ class Ledger:
         if len(found) > 1:
             raise BadInput(f"Several meetings start with {name!r}; give more of the id.")
         return str(found[0].id)
+
+
+def _sealed(row: AnyRow) -> Sealed:
+    form = SealedFindings if row.round == READING_ROUND else SealedBallot
+    return form.model_validate(json.loads(row.body))
 
 
 def _event(row: AnyRow) -> Event:

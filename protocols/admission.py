@@ -4,6 +4,7 @@ from datetime import datetime
 
 from protocols import events as e
 from protocols.errors import Refusal
+from protocols.examination import check_reading_owed, check_revealed
 from protocols.limits import MAX_PROPOSALS
 from protocols.motions import Motion
 from protocols.state import SCHEDULED, MeetingState, Standing
@@ -42,12 +43,20 @@ def admit(state: MeetingState, act: e.Act, actor: str | None, now: datetime) -> 
             return _admit_proposal(state, act, actor)
         case e.Join():
             return None
+        case e.SealFindings() | e.FailReading():
+            check_reading_owed(state, act.reading_id, actor)
+        case e.Amend():
+            _check_amendment(state, act.motion_id, actor)
+        case e.FailDraft() if act.topic not in state.briefs or state.drafter(act.topic) != actor:
+            raise Refusal("drafter", f"{actor} has not been asked to draft {act.topic!r}")
+        case e.Wait() if state.position == SCHEDULED:
+            return None
     return act
 
 
 def may_speak(state: MeetingState) -> tuple[str, ...]:
     phase = state.phase
-    if phase is None or state.balloting or state.debate_closed:
+    if phase is None or state.balloting or state.examining or state.debate_closed:
         return ()
     if state.gathering or phase.speaking_order == "open":
         return state.present
@@ -58,7 +67,16 @@ def may_speak(state: MeetingState) -> tuple[str, ...]:
 
 def may_propose(state: MeetingState) -> bool:
     concluding = state.phase is not None and state.phase.purpose == "conclude"
-    return not (state.outcome or state.proposals_closed or concluding) and state.docket_closed
+    closed = state.outcome or state.proposals_closed or concluding
+    # A motion proposed during the reading could give away its proposer's findings.
+    return not (closed or state.examining) and state.docket_closed
+
+
+def may_amend(state: MeetingState, motion_id: str, juror: str) -> bool:
+    standing = state.motions[motion_id]
+    disputed = standing.split and standing.tally is None and standing.amendment is None
+    own = standing.motion.amendable and juror in standing.motion.finders
+    return disputed and own and juror in may_speak(state)
 
 
 def ballot_round(state: MeetingState, motion_id: str, juror: str, now: datetime) -> int:
@@ -104,6 +122,9 @@ def _out_of_turn(state: MeetingState, juror: str, verb: str) -> Refusal:
     if state.phase is None:
         return Refusal("not-started", f"{juror} cannot {verb}: the meeting has not started")
     start = f"{juror} cannot {verb} in {state.phase.name}"
+    if state.examining:
+        reading = tuple(name for name in state.present if state.readings_owed_by(name))
+        return Refusal("reading-first", f"{start}: the memory is being read", reading)
     if state.balloting:
         owing = tuple(name for name in state.present if state.owed_by(name))
         return Refusal("ballots-first", f"{start}: ballots are due from {_list(owing)}", owing)
@@ -115,7 +136,26 @@ def _out_of_turn(state: MeetingState, juror: str, verb: str) -> Refusal:
     return Refusal(state.phase.speaking_order, f"{start}: {why}", allowed)
 
 
+def _check_phase(state: MeetingState, command: e.InPhase) -> None:
+    name = state.phases[max(state.position, 0)].name
+    if command.phase not in (None, name) or command.attempt not in (None, state.attempt):
+        now = f"the meeting is in {name}" + f", attempt {state.attempt}" * (state.attempt > 1)
+        raise Refusal("phase", f"That was meant for {command.phase or 'another attempt'}; {now}")
+
+
+def _check_amendment(state: MeetingState, motion_id: str, juror: str) -> None:
+    motion = _standing(state, motion_id).motion
+    if juror not in may_speak(state):
+        raise _out_of_turn(state, juror, "amend")
+    if not motion.amendable:
+        raise Refusal("amendment", f"{motion_id} cannot become a rewrite in this meeting")
+    if not may_amend(state, motion_id, juror):
+        message = f"Only a finder can amend {motion_id}: once, and while the jury is split on it"
+        raise Refusal("amendment", message, motion.finders)
+
+
 def _admit_ready(state: MeetingState, ready: e.Ready, juror: str) -> e.Act | None:
+    _check_phase(state, ready)
     if juror in state.ready:
         return None
     if state.gathering:
@@ -123,7 +163,7 @@ def _admit_ready(state: MeetingState, ready: e.Ready, juror: str) -> e.Act | Non
     phase = state.phases[state.position]
     # Being ready gives up one's turn, which a juror cannot do before the turn has come.
     early = phase.criteria == "all-spoken" and juror not in (*may_speak(state), *state.spoken)
-    if state.balloting or early:
+    if state.balloting or state.examining or early:
         raise _out_of_turn(state, juror, "pass")
     return ready
 
@@ -195,15 +235,34 @@ def _admit_order(state: MeetingState, order: e.Order) -> e.Act | None:
     match order:
         case e.Convene():
             raise Refusal("convened", "The meeting has already been created")
-        case e.Lodge() | e.CloseDocket() if state.docket_closed or state.position != SCHEDULED:
+        case e.Lodge() | e.CloseDocket() if not _docket_open(state):
             raise Refusal("docket", "The docket is closed")
         case e.Lodge():
             return e.Lodge(motion=order.motion.model_copy(update={"id": state.next_motion_id}))
-        case e.CloseDebate() if state.gathering or state.balloting:
+        case e.CloseDebate() if state.gathering or state.balloting or state.examining:
             raise Refusal("debate", "No debate is under way")
+        case e.CloseDebate():
+            _check_phase(state, order)
         case e.Reveal():
             _check_reveal(state, order)
+        case e.LodgeReading() | e.OpenReadings() if state.reading_stage != "called":
+            raise Refusal("reading", "No readings are called for")
+        case e.LodgeReading():
+            numbered = order.reading.model_copy(update={"id": f"r{len(state.readings) + 1}"})
+            return e.LodgeReading(reading=numbered)
+        case e.RevealFindings():
+            check_revealed(state, order)
+        case e.SettleAmendment() if order.motion_id not in state.amending:
+            raise Refusal("amendment", f"No amendment to {order.motion_id} is pending")
+        case e.SettleAmendment() if order.motion:
+            amended = order.motion.model_copy(update={"id": order.motion_id, "amendable": False})
+            return order.model_copy(update={"motion": amended})
     return order
+
+
+def _docket_open(state: MeetingState) -> bool:
+    unstarted = state.position == SCHEDULED and not state.docket_closed
+    return unstarted or state.reading_stage == "revealed"
 
 
 def _check_reveal(state: MeetingState, reveal: e.Reveal) -> None:

@@ -89,9 +89,18 @@ class Join(Act):
     can_argue: bool = True
     reads: bool = False
     """Whether it will read the memory and report findings."""
+    takes_turns: bool = True
+    """If not, a curation does not wait for it to introduce itself, present or close."""
 
 
-class Ready(Act):
+class InPhase(Model):
+    """Names the phase that a command is meant for, so that a late one cannot end the next."""
+
+    phase: Name | None = None
+    attempt: int | None = None
+
+
+class Ready(Act, InPhase):
     type = "ready"
 
 
@@ -114,6 +123,14 @@ class Speak(Act, Paid):
 class Propose(Act, Paid):
     type = "motion_proposed"
     motion: Motion
+
+
+class FailDraft(Act):
+    """A juror could not draft a topic's motion, which passes to another."""
+
+    type = "draft_failed"
+    since = 2
+    topic: str
 
 
 class Cast(Act, Paid):
@@ -205,6 +222,8 @@ class Lodge(Order):
 class CloseDocket(Order):
     type = "docket_closed"
     briefs: tuple[Brief, ...] = ()
+    readable: bool = False
+    """The driver has readings to offer. If a seat reads, it lodges the docket again afterwards."""
 
 
 class Reveal(Order):
@@ -214,7 +233,7 @@ class Reveal(Order):
     ballots: tuple[SealedBallot, ...]
 
 
-class CloseDebate(Order):
+class CloseDebate(Order, InPhase):
     type = "debate_closed"
     reason: str
 
@@ -282,6 +301,8 @@ class BallotsOpened(RuleStep):
 class BallotsClosed(RuleStep):
     type = "ballots_closed"
     missing: int
+    cut_short: bool = False
+    """The meeting ended before the ballots were due, so no missing one is a juror's fault."""
 
 
 class MotionSplit(RuleStep):

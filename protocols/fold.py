@@ -4,10 +4,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from protocols import events as e
+from protocols.examination import fold_reading
 from protocols.machine import build
 from protocols.motions import Ballot, Brief, Motion
 from protocols.rules import RULES
-from protocols.state import Balloting, MeetingState, Spend, Standing
+from protocols.state import Balloting, Examination, MeetingState, Spend, Standing, Waiting
 
 
 def begin(charter: e.Convene, at: datetime) -> MeetingState:
@@ -40,15 +41,17 @@ def fold(state: MeetingState, body: e.Body, actor: str | None, at: datetime) -> 
             state.spend.tokens + sum(call.tokens for call in body.calls),
             state.spend.usd + sum(call.usd for call in body.calls),
         )
+    if state.examining:
+        fold_reading(state, body, actor, at)
     if isinstance(body, e.RuleStep):
         _fold_step(state, body, at)
     elif isinstance(body, e.Order):
         _fold_order(state, body, at)
     elif isinstance(body, e.Act) and actor is not None:
-        _fold_act(state, body, actor)
+        _fold_act(state, body, actor, at)
 
 
-def _fold_act(state: MeetingState, act: e.Act, juror: str) -> None:
+def _fold_act(state: MeetingState, act: e.Act, juror: str, at: datetime) -> None:
     match act:
         case e.Speak():
             thread = (act.topic, act.motion_id)
@@ -82,6 +85,16 @@ def _fold_act(state: MeetingState, act: e.Act, juror: str) -> None:
                 state.balloting = replace(state.balloting, owed=owed)
         case e.Propose():
             _table(state, act.motion, juror)
+        case e.FailDraft():
+            state.failed_drafts |= {(act.topic, juror)}
+            # The next drafter may have finished with this phase, and must now come back to it.
+            state.ready -= {state.drafter(act.topic)}
+            state.spoken -= {state.drafter(act.topic)}
+        case e.Amend():
+            _update(state, replace(state.motions[act.motion_id], amendment=act))
+            state.amending += (act.motion_id,)
+        case e.Wait():
+            _wait(state, juror, Waiting(at + timedelta(seconds=act.seconds), act.reason), at)
 
 
 def _fold_order(state: MeetingState, order: e.Order, at: datetime) -> None:
@@ -90,9 +103,15 @@ def _fold_order(state: MeetingState, order: e.Order, at: datetime) -> None:
             _table(state, order.motion, None)
         case e.CloseDocket():
             state.docket_closed = True
+            state.readable |= order.readable and state.rules >= 2
             state.briefs = state.briefs | {brief.topic: brief for brief in order.briefs}
         case e.Reveal() if state.balloting:
             _reveal(state, state.balloting, order)
+        case e.SettleAmendment():
+            state.amending = tuple(key for key in state.amending if key != order.motion_id)
+            if order.motion:
+                standing = state.motions[order.motion_id]
+                _update(state, replace(standing, motion=order.motion, amended=True))
         case e.CloseDebate():
             state.debate_closed = True
         case e.Adjourn():
@@ -116,6 +135,12 @@ def _fold_step(state: MeetingState, step: e.RuleStep, at: datetime) -> None:
             state.speaker = state.turn_deadline = state.gate = None
             state.spoken = state.stages_held = frozenset()
             state.debate_closed = False
+        case e.ReadingsCalled():
+            state.examination = Examination(step.readers)
+            gone = set(step.withdrawn)
+            state.motions = {key: each for key, each in state.motions.items() if key not in gone}
+            state.by_rule = tuple(key for key in state.by_rule if key not in gone)
+            state.withdrawn += len(gone)
         case e.GateRaised():
             _table(state, step.motion, None)
             state.gate = step.motion.id
@@ -127,7 +152,7 @@ def _fold_step(state: MeetingState, step: e.RuleStep, at: datetime) -> None:
             state.debate_closed |= step.after_debate
             state.speaker = state.turn_deadline = None
         case e.BallotsClosed() if state.balloting:
-            state.balloting = replace(state.balloting, closed=True)
+            state.balloting = replace(state.balloting, closed=True, cut_short=step.cut_short)
         case e.MotionSplit():
             _update(state, replace(state.motions[step.motion_id], split=True))
             _counted(state, at)
@@ -170,6 +195,9 @@ def _reveal(state: MeetingState, balloting: Balloting, reveal: e.Reveal) -> None
             return Ballot(
                 juror=juror, round=reveal.round, failure="error", reason=state.left[juror]
             )
+        if balloting.cut_short:
+            reason = "The meeting ended before this ballot was due."
+            return Ballot(juror=juror, round=reveal.round, failure="cancelled", reason=reason)
         reason = "No ballot before the round closed."
         return Ballot(juror=juror, round=reveal.round, failure="timeout", reason=reason)
 
@@ -201,3 +229,19 @@ def _rearm(state: MeetingState, at: datetime) -> None:
     if state.balloting:
         deadline = at + state.ballot_time(len(state.balloting.motion_ids))
         state.balloting = replace(state.balloting, deadline=deadline)
+    if state.examination and state.examination.stage == "open":
+        state.examination = replace(state.examination, deadline=at + state.reading_time())
+
+
+def _wait(state: MeetingState, juror: str, wait: Waiting, at: datetime) -> None:
+    """Move the running deadlines back. Time that two jurors both wait is counted once."""
+    allowed_until = max([at, *(each.until for each in state.waiting.values())])
+    delay = max(wait.until - allowed_until, timedelta())
+    if juror not in state.waiting or wait.until > state.waiting[juror].until:
+        state.waiting = {**state.waiting, juror: wait}
+    state.phase_deadline = state.phase_deadline and state.phase_deadline + delay
+    state.turn_deadline = state.turn_deadline and state.turn_deadline + delay
+    if state.balloting:
+        state.balloting = replace(state.balloting, deadline=state.balloting.deadline + delay)
+    if state.examination and state.examination.deadline:
+        state.examination = replace(state.examination, deadline=state.examination.deadline + delay)

@@ -4,16 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pydantic import JsonValue
+
 from protocols import events as e
 from protocols.admission import ballot_round, check_verdict
+from protocols.examination import next_to_reveal
 from protocols.fold import fold
 from protocols.limits import Text
 from protocols.motions import SealedBallot
+from protocols.readings import SealedFindings
 from protocols.rules import RULES
 from protocols.state import MeetingState
 
 Envelope = tuple[str, int, str]
 """Where a sealed ballot is filed: motion id, round and juror."""
+
+Sealed = SealedBallot | SealedFindings
+
+READING_ROUND = 0
+"""Findings are filed like ballots, under their reading's id and this round."""
 
 
 class Vote(e.Paid):
@@ -24,7 +33,14 @@ class Vote(e.Paid):
     reason: Text
 
 
-Command = e.Act | e.Note | Vote
+class Findings(e.Paid):
+    """What a juror found in a reading. Only a salted hash is recorded until all are in."""
+
+    reading_id: str
+    findings: tuple[JsonValue, ...]
+
+
+Command = e.Act | e.Note | Vote | Findings
 
 
 @dataclass(slots=True)
@@ -34,7 +50,7 @@ class Minutes:
     state: MeetingState
     now: datetime
     entries: list[tuple[e.Body, str | None]] = field(default_factory=list)
-    sealed: dict[Envelope, SealedBallot] = field(default_factory=dict)
+    sealed: dict[Envelope, Sealed] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.state = self.state.fork()
@@ -44,8 +60,11 @@ class Minutes:
         if isinstance(command, e.Note):
             self._enter(command, actor)
             return command
-        act = self._seal(command, actor, salt) if isinstance(command, Vote) else command
-        admitted = RULES[self.state.rules].admit(self.state, act, actor, self.now)
+        if isinstance(command, Vote):
+            command = self._seal(command, actor, salt)
+        elif isinstance(command, Findings):
+            command = self._seal_findings(command, actor, salt)
+        admitted = RULES[self.state.rules].admit(self.state, command, actor, self.now)
         if admitted:
             self._enter(admitted, actor)
             self.advance()
@@ -56,14 +75,26 @@ class Minutes:
         while step := rules.next_step(self.state, self.now, rules.count):
             self._enter(step, None)
 
-    def reveal(self, filed: Mapping[Envelope, SealedBallot]) -> None:
-        """Open a closed round, from the ballots filed earlier and those sealed just now."""
+    @property
+    def reveal_due(self) -> bool:
+        balloting = self.state.balloting
+        return bool(balloting and balloting.closed) or self.state.reading_stage == "closed"
+
+    def reveal(self, filed: Mapping[Envelope, Sealed]) -> None:
+        """Open a closed round or reading, from what was filed earlier or sealed just now."""
         bodies = {**filed, **self.sealed}
+
+        def filed_under(key: str, round_: int) -> list[Sealed | None]:
+            return [bodies.get((key, round_, juror)) for juror in self.state.seats]
+
+        while self.state.reading_stage == "closed" and (key := next_to_reveal(self.state)):
+            found = [b for b in filed_under(key, READING_ROUND) if isinstance(b, SealedFindings)]
+            self.take(e.RevealFindings(reading_id=key, findings=tuple(found)), None)
         while (balloting := self.state.balloting) and balloting.closed:
             motion_id = balloting.motion_ids[0]
             round_ = self.state.motions[motion_id].rounds + 1
-            envelopes = [(motion_id, round_, juror) for juror in self.state.seats]
-            ballots = tuple(bodies[key] for key in envelopes if key in bodies)
+            cast = filed_under(motion_id, round_)
+            ballots = tuple(body for body in cast if isinstance(body, SealedBallot))
             self.take(e.Reveal(motion_id=motion_id, round=round_, ballots=ballots), None)
 
     def _seal(self, vote: Vote, actor: str | None, salt: str) -> e.Cast:
@@ -79,6 +110,24 @@ class Minutes:
         return e.Cast(
             motion_id=vote.motion_id, round=round_, commitment=commitment, calls=vote.calls
         )
+
+    def _seal_findings(self, report: Findings, actor: str | None, salt: str) -> e.SealFindings:
+        key = report.reading_id
+        body = SealedFindings(juror=actor or "", findings=report.findings, salt=salt)
+        act = e.SealFindings(reading_id=key, commitment=body.commitment(key), calls=report.calls)
+        RULES[self.state.rules].admit(self.state, act, actor, self.now)
+        self.sealed[key, READING_ROUND, body.juror] = body
+        return act
+
+    def unrevealed(self) -> dict[Envelope, Sealed]:
+        """What was sealed just now and must be filed, since it was not also revealed."""
+
+        def revealed(key: str, round_: int) -> bool:
+            if round_ == READING_ROUND:
+                return key in self.state.findings
+            return self.state.motions[key].rounds >= round_
+
+        return {filed: body for filed, body in self.sealed.items() if not revealed(*filed[:2])}
 
     def _enter(self, body: e.Body, actor: str | None) -> None:
         fold(self.state, body, actor, self.now)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from protocols.model import Json, Model
 
-Failure = Literal["timeout", "invalid", "refused", "error", "budget", "abstained"]
+Failure = Literal["timeout", "invalid", "refused", "error", "budget", "abstained", "cancelled"]
 
 YES_NO = ("yes", "no")
 

@@ -1,13 +1,13 @@
 """The versions of the rules. A meeting keeps the one that its first event names.
 
 Old meetings are resumed and recounted with their version, so a released one never changes. To
-change the rules, add `2: replace(_FIRST, count=...)` to RULES: new meetings take the newest. Give
-a new type of event `since = 2`, and a new field a default. The fold serves every version, so what
+change the rules, add `3: replace(_SECOND, count=...)` to RULES: new meetings take the newest. Give
+a new type of event `since = 3`, and a new field a default. The fold serves every version, so what
 an existing event does to the state must not change either.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from protocols import events as e
@@ -18,7 +18,7 @@ from protocols.model import Model
 from protocols.motions import Motion, Tally
 from protocols.state import MeetingState
 from protocols.steps import next_step
-from protocols.tally import Count, count
+from protocols.tally import Count, count, count_2
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,13 @@ _FIRST = Rules(
     },
 )
 
-RULES = {1: _FIRST}
+# Version 2 adds the reading of a memory, amendments, waits and failed drafts. Beyond those
+# events and its count, it differs where the code asks `state.rules`.
+_SECOND = replace(
+    _FIRST, count=count_2, computed={**_FIRST.computed, e.BallotsClosed: {"cut_short"}}
+)
+
+RULES = {1: _FIRST, 2: _SECOND}
 
 
 def require_known(version: object) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from transitions import Machine
 
@@ -14,6 +14,9 @@ from protocols.spec import EVERYONE, MeetingSpec
 
 SCHEDULED = -1
 """The position of a meeting that has not started."""
+
+_READ_PER_MOTION = 2_000
+"""The characters of a reading that are given as much time as one motion."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,7 @@ class Balloting:
     commitments: dict[tuple[str, str], str]
     failures: dict[tuple[str, str], Ballot]
     closed: bool = False
+    cut_short: bool = False
     revealed: str | None = None
     """The motion whose ballots were just revealed, which is counted next."""
 
@@ -63,6 +67,11 @@ class Examination:
     owed: frozenset[tuple[str, str]] = frozenset()
     commitments: dict[tuple[str, str], str] = field(default_factory=dict)
     failures: dict[tuple[str, str], FailReading] = field(default_factory=dict)
+
+
+class Waiting(NamedTuple):
+    until: datetime
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,9 +114,18 @@ class MeetingState:
     """Motions that need no ballots. They are decided as soon as the meeting has a quorum."""
     briefs: dict[str, Brief] = field(default_factory=dict)
     """Topics that still lack a motion."""
+    failed_drafts: frozenset[tuple[str, str]] = frozenset()
+    """(topic, juror)."""
     threads: dict[tuple[str | None, str | None], int] = field(default_factory=dict)
     """(topic, motion id) to a bit set of speeches by `seq`, which is cheap to copy."""
     balloting: Balloting | None = None
+    readable: bool = False
+    withdrawn: int = 0
+    """How many motions were withdrawn when a seat turned out to read."""
+    amending: tuple[str, ...] = ()
+    """Motions whose amendment the driver has yet to settle."""
+    waiting: dict[str, Waiting] = field(default_factory=dict)
+    """Each juror's latest wait, which may be over."""
     examination: Examination | None = None
     """None unless a seat reads."""
     readings: dict[str, Reading] = field(default_factory=dict)
@@ -135,7 +153,7 @@ class MeetingState:
 
     @property
     def next_motion_id(self) -> str:
-        return f"m{len(self.motions) + 1}"
+        return f"m{len(self.motions) + self.withdrawn + 1}"
 
     @property
     def phase(self) -> Phase | None:
@@ -156,6 +174,32 @@ class MeetingState:
     def starts_at(self) -> datetime:
         return max(self.spec.starts_at or self.created_at, self.created_at)
 
+    @property
+    def examining(self) -> bool:
+        """True from the call for readings until the motions made from them are lodged."""
+        return self.examination is not None and self.examination.stage != "done"
+
+    @property
+    def reading_stage(self) -> str | None:
+        return self.examination.stage if self.examination else None
+
+    @property
+    def awaits_driver(self) -> bool:
+        """Whether nothing can happen until the driver lodges readings, motions or an amendment."""
+        due = self.amending or self.reading_stage in ("called", "revealed")
+        return bool(due) and not self.outcome
+
+    def awaited(self) -> tuple[str, ...]:
+        """The jurors whose turn or word this phase waits for."""
+        if self.rules < 2 or self.spec.memory is None:
+            return self.present
+        speakers = tuple(name for name in self.present if self.joined[name].takes_turns)
+        purpose = self.phases[self.position].purpose
+        if speakers == self.present or purpose in ("introduce", "conclude"):
+            return speakers
+        business = self.briefs or (purpose != "present" and self.undecided())
+        return self.present if business else speakers
+
     def ready_to_sit(self) -> tuple[str, ...]:
         invited = self.spec.invited_participants
         return tuple(name for name in invited if name in self.ready and name not in self.left)
@@ -172,9 +216,18 @@ class MeetingState:
             return []
         return [key for key in self.balloting.motion_ids if (key, juror) in self.balloting.owed]
 
+    def readings_owed_by(self, juror: str) -> list[str]:
+        if not self.examination or self.examination.stage != "open":
+            return []
+        return [key for key in self.readings if (key, juror) in self.examination.owed]
+
     def drafter(self, topic: str) -> str | None:
         """Who is asked to draft a topic's motion: its speaker, or else each juror in rotation."""
-        able = [name for name in self.present if self.joined[name].can_argue]
+        able = [
+            name
+            for name in self.present
+            if self.joined[name].can_argue and (topic, name) not in self.failed_drafts
+        ]
         topics = [item.topic for item in self.spec.agenda]
         if topic not in topics:
             return able[sum(topic.encode()) % len(able)] if able else None
@@ -187,6 +240,10 @@ class MeetingState:
         voting = self.spec.voting
         return timedelta(seconds=voting.ballot_seconds + voting.ballot_seconds_per_motion * motions)
 
+    def reading_time(self) -> timedelta:
+        sizes = [len(reading.text) // _READ_PER_MOTION + 1 for reading in self.readings.values()]
+        return self.ballot_time(sum(sizes))
+
     def phase_time(self, position: int) -> timedelta:
         seats = len(self.seats or self.spec.invited_participants)
         return timedelta(seconds=self.phases[position].seconds(seats))
@@ -197,6 +254,10 @@ class MeetingState:
             return None
         if self.position == SCHEDULED:
             return self.starts_at if self.docket_closed else self.time_limit
+        if self.awaits_driver:
+            return self.time_limit
+        if self.examining and self.examination and self.examination.deadline:
+            return min(self.examination.deadline, self.time_limit)
         if self.balloting:
             return min(self.balloting.deadline, self.time_limit)
         return min(at for at in (self.turn_deadline, self.phase_deadline, self.time_limit) if at)

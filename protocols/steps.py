@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from protocols import events as e
+from protocols.examination import call_readings, close_readings, reading_ahead
 from protocols.machine import fire
 from protocols.motions import Motion, Tally
 from protocols.phases import Gate, Phase
@@ -19,14 +20,21 @@ def next_step(state: MeetingState, now: datetime, count: Count) -> e.RuleStep | 
     cut_short = _cut_short(state, now)
     if state.balloting:
         return _balloting_step(state, state.balloting, now, count, hurried=cut_short is not None)
-    if cut_short:
+    # Like ballots, findings that were paid for are revealed even if the meeting is ending.
+    if state.examination and state.examination.stage == "open":
+        return close_readings(state.examination, now, hurried=cut_short is not None)
+    if state.reading_stage == "closed":
+        return None
+    if cut_short or state.awaits_driver:
         return cut_short
     if state.position == SCHEDULED:
         due = state.docket_closed and now >= state.starts_at
         return _move(state, "start", now) if due else None
     if state.gathering:
         return _move(state, "finish", now) if _gathering_over(state, now) else None
-    if state.by_rule:
+    if call := call_readings(state):
+        return call
+    if state.by_rule and not reading_ahead(state):
         return _decide_by_rule(state.motions[state.by_rule[0]].motion)
     return _phase_step(state, state.phases[state.position], now)
 
@@ -94,7 +102,7 @@ def _debate_over(state: MeetingState, phase: Phase, now: datetime) -> bool:
     if phase.criteria == "time-based":
         return False
     done = state.ready if phase.criteria == "all-ready" else state.spoken
-    return done.issuperset(state.present)
+    return done.issuperset(state.awaited())
 
 
 def _turn_step(state: MeetingState, phase: Phase, now: datetime) -> e.RuleStep | None:
@@ -102,7 +110,7 @@ def _turn_step(state: MeetingState, phase: Phase, now: datetime) -> e.RuleStep |
         return None
     if state.speaker and state.turn_deadline:
         return e.TurnMissed(speaker=state.speaker) if now >= state.turn_deadline else None
-    for name in state.present:
+    for name in state.awaited():
         if name not in state.spoken:
             return e.FloorGiven(speaker=name, deadline=now + timedelta(seconds=phase.turn_seconds))
     return None
@@ -144,13 +152,14 @@ def _balloting_step(
 ) -> e.RuleStep | None:
     if not balloting.closed:
         if hurried or not balloting.owed or now >= balloting.deadline:
-            return e.BallotsClosed(missing=len(balloting.owed))
+            early = state.rules >= 2 and bool(balloting.owed) and now < balloting.deadline
+            return e.BallotsClosed(missing=len(balloting.owed), cut_short=early)
         return None
     if balloting.revealed is None:
         return None
     standing = state.motions[balloting.revealed]
     ballots = standing.ballots_in(standing.rounds)
     tally = count(state.spec, state.families(state.seats), standing.motion, ballots)
-    if tally.dissent and balloting.stage == "first":
+    if (tally.dissent or tally.result == "hung") and balloting.stage == "first":
         return e.MotionSplit(motion_id=standing.motion.id, tally=tally)
     return e.MotionDecided(motion_id=standing.motion.id, tally=tally)

@@ -63,6 +63,36 @@ def count(
     return Tally(result="hung", counts=shown, needed=needed, dissent=dissent)
 
 
+def count_2(
+    spec: MeetingSpec, families: Mapping[str, str], motion: Motion, ballots: Sequence[Ballot]
+) -> Tally:
+    """Count as `count` does, but for two things.
+
+    Only every seat together overrules a guard's objection. And where a hung jury is split three
+    ways or more, with no side the largest, nobody is the dissenter.
+    """
+    tally = count(spec, families, motion, ballots)
+    votes = {ballot.juror: ballot.verdict for ballot in ballots if ballot.verdict is not None}
+    changes = tally.removes is not None or tally.verdict == motion.options[0]
+    if motion.objections and changes and len(votes) - len(tally.dissent) < len(families):
+        tally = Tally(
+            result="hung" if tally.dissent else "failed",
+            counts=tally.counts,
+            needed=len(families),
+            dissent=tally.dissent,
+        )
+    if tally.result != "hung":
+        return tally
+    _, backers = _strongest_removal(motion, votes)
+    side = {juror: None if juror in backers else verdict for juror, verdict in votes.items()}
+    sizes = Counter(side.values()).most_common()
+    if len(sizes) < 3:
+        return tally
+    outnumbered = [juror for juror in votes if side[juror] != sizes[0][0]]
+    dissent = tuple(outnumbered) if sizes[0][1] > sizes[1][1] else ()
+    return tally.model_copy(update={"dissent": dissent})
+
+
 def _strongest_removal(motion: Motion, votes: Mapping[str, str]) -> tuple[str | None, list[str]]:
     backers: dict[str, list[str]] = {}
     for juror, verdict in votes.items():
