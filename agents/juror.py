@@ -1,15 +1,16 @@
-"""What a juror is: something that can vote on a motion, and perhaps argue and draft."""
+"""What a juror is: something that can vote on a motion, and perhaps read, argue and draft."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from agents.citations import ToolCalled
 from agents.llm.budget import RemainingBudget
 from meetings.chain import Event
-from protocols.events import FailBallot, Join, Note, Propose, Speak
-from protocols.minutes import Vote
+from protocols.events import Amend, FailBallot, FailReading, Join, Note, Propose, Speak, Wait
+from protocols.minutes import Findings, Vote
 from protocols.motions import Brief
+from protocols.readings import Reading
 from protocols.state import MeetingState, Standing
 
 
@@ -25,8 +26,8 @@ class Scene:
     scratch: tuple[ToolCalled, ...] = ()
     """Every juror's tool calls in this meeting."""
     budget: RemainingBudget = field(default_factory=RemainingBudget)
-    note: Callable[[Note], None] = lambda note: None
-    """Puts a note on the record, without waiting for it."""
+    note: Callable[[Note | Wait], None] = lambda note: None
+    """Puts a note or a wait on the record, without waiting for it."""
 
 
 class Juror(Protocol):
@@ -37,7 +38,8 @@ class Juror(Protocol):
 
     @property
     def seat(self) -> Join:
-        """What it declares on joining. With `can_argue`, it is an `Advocate` as well."""
+        """What it declares on joining. With `can_argue`, it is an `Advocate` as well, and
+        with `reads`, a `Reader`."""
 
     async def ballot(self, scene: Scene, standing: Standing) -> Vote | FailBallot:
         """Vote on a motion. A round's motions are all asked at once, so limit concurrency."""
@@ -48,6 +50,21 @@ class Advocate(Juror, Protocol):
         """A speech in a split motion's thread, or on the agenda if there is no motion."""
 
     async def draft(self, scene: Scene, brief: Brief) -> Propose | None: ...
+
+
+class Reader(Juror, Protocol):
+    async def read(self, scene: Scene, reading: Reading) -> Findings | FailReading: ...
+
+    async def defend(self, scene: Scene, standings: Sequence[Standing]) -> list[Speak | Amend]:
+        """Answer the objections to its own findings: a speech or an amendment on each motion."""
+
+
+class BatchVoter(Protocol):
+    def batches(self, scene: Scene, standings: Sequence[Standing]) -> list[list[Standing]]:
+        """The groups of motions on which it would vote together. Any other is asked singly."""
+
+    async def ballots(self, scene: Scene, standings: Sequence[Standing]) -> list[Vote]:
+        """Vote on one group. A motion that it leaves out is asked singly afterwards."""
 
 
 class Researcher(Protocol):

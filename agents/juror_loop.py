@@ -8,17 +8,18 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from agents import threads
-from agents.juror import Advocate, Juror, Researcher, Scene
+from agents.juror import Advocate, BatchVoter, Juror, Reader, Researcher, Scene
 from agents.remarks import own_ballot, remark
 from agents.seat import Seat
 from agents.threads import Thread
 from meetings.clerk import Clerk
 from protocols.admission import may_speak
 from protocols.errors import MeshError
-from protocols.events import FailBallot, Leave, Ready, Speak
+from protocols.events import FailBallot, FailDraft, FailReading, Leave, Ready, Speak
 from protocols.limits import MAX_TEXT
-from protocols.minutes import Vote
+from protocols.minutes import Findings, Vote
 from protocols.motions import Brief
+from protocols.readings import Reading
 from protocols.state import MeetingState, Standing
 
 log = logging.getLogger(__name__)
@@ -39,17 +40,24 @@ async def sit(clerk: Clerk, meeting_id: str, juror: Juror) -> None:
 
 def _moment(state: MeetingState, juror: str) -> object:
     """A key that changes whenever the meeting wants something else of the juror."""
-    stage = state.balloting and state.balloting.stage
+    stage = state.balloting.stage if state.balloting else state.reading_stage
     return state.position, state.attempt, stage, state.speaker == juror, juror in state.left
 
 
-async def _together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
+async def _together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
     try:
         async with asyncio.TaskGroup() as group:
             for job in jobs:
                 group.create_task(job)
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
+
+
+def _as_one(speeches: list[Speak]) -> Speak:
+    """Join the answers on several motions, for a phase in which each juror speaks once."""
+    content = "\n".join(f"{speech.motion_id}: {speech.content}" for speech in speeches)
+    calls = tuple(call for speech in speeches for call in speech.calls)
+    return Speak(content=content[:MAX_TEXT], motion_id=speeches[0].motion_id, calls=calls)
 
 
 class _Turn:
@@ -78,7 +86,12 @@ class _Turn:
         await self._seat.notes_taken()
         if self._unfit:
             await self._seat.submit(Leave(reason=self._unfit))
-        return await self._seat.until(self._passed)
+        return await self._seat.until(lambda state: self._passed(state) or self._handed(state))
+
+    def _handed(self, state: MeetingState) -> bool:
+        """Whether another juror's failed draft has passed to this one since the turn began."""
+        failed = {topic for topic, _ in state.failed_drafts - self._state.failed_drafts}
+        return any(t in state.briefs and state.drafter(t) == self._name for t in failed)
 
     def _passed(self, state: MeetingState) -> bool:
         return _moment(state, self._name) != self._moment
@@ -90,7 +103,9 @@ class _Turn:
             self._state = state = await self._seat.state()
         if name not in state.present or state.phase is None or self._passed(state):
             return
-        if state.balloting:
+        if state.examining:
+            await self._read([state.readings[key] for key in state.readings_owed_by(name)])
+        elif state.balloting:
             await self._vote(state.owed_by(name))
         elif name in state.ready:
             return
@@ -140,17 +155,54 @@ class _Turn:
 
     async def _pass(self) -> None:
         """Declare the juror ready, unless the meeting has already moved on."""
-        if not (self._over or self._passed(await self._seat.state())):
-            key = f"ready {self._state.position} {self._state.attempt}"
-            await self._seat.submit(Ready(), key=key)
+        state = await self._seat.state()
+        if state.phase and not (self._over or self._passed(state) or self._handed(state)):
+            # Phases can share a name, so the key also keeps a retry out of the next one.
+            key = f"ready {state.position} {state.attempt} {len(state.failed_drafts)}"
+            await self._seat.submit(Ready(phase=state.phase.name, attempt=state.attempt), key=key)
+
+    async def _read(self, readings: list[Reading]) -> None:
+        """Try one reading before the rest, so that a model which cannot read is paid for once."""
+        if not readings:
+            return
+        scene, (first, *rest) = await self._seat.scene(), readings
+        report = await self._report(scene, first)
+        if isinstance(report, FailReading) and report.failure == "invalid":
+            detail = f"It was not asked, having failed to read {first.id}."
+            unread = [FailReading(reading_id=r.id, failure="invalid", detail=detail) for r in rest]
+            await self._seat.submit(*unread)
+        else:
+            await _together(self._report(scene, reading) for reading in rest)
+
+    async def _report(self, scene: Scene, reading: Reading) -> Findings | FailReading | None:
+        report = await self._think(lambda: cast(Reader, self._juror).read(scene, reading))
+        if report is None and not self._over:
+            detail = "The juror failed; its log says why."
+            report = FailReading(reading_id=reading.id, failure="error", detail=detail)
+        if report:
+            await self._seat.submit(report, key=f"findings {reading.id}")
+        return report
 
     async def _vote(self, motion_ids: list[str]) -> None:
         scene = await self._seat.scene()
-        await _together(self._cast(scene, self._state.motions[key]) for key in motion_ids)
+        standings = [self._state.motions[key] for key in motion_ids]
+        batches = []
+        if hasattr(self._juror, "batches"):
+            batches = cast(BatchVoter, self._juror).batches(scene, standings)
+        batched = {standing.motion.id for batch in batches for standing in batch}
+        singly = [self._cast(scene, each) for each in standings if each.motion.id not in batched]
+        await _together([*(self._cast_batch(scene, batch) for batch in batches), *singly])
+
+    async def _cast_batch(self, scene: Scene, batch: list[Standing]) -> None:
+        voter = cast(BatchVoter, self._juror)
+        if votes := await self._think(lambda: voter.ballots(scene, batch)):
+            await self._seat.submit(*votes)
+        voted = {vote.motion_id for vote in votes or ()}
+        await _together(self._cast(scene, each) for each in batch if each.motion.id not in voted)
 
     async def _cast(self, scene: Scene, standing: Standing) -> None:
         motion_id = standing.motion.id
-        first = None if self._advocate else own_ballot(standing, self._name)
+        first = None if self._advocate or standing.amended else own_ballot(standing, self._name)
         ballot: Vote | FailBallot | None
         if first and first.verdict:
             ballot = Vote(motion_id=motion_id, verdict=first.verdict, reason=first.reason)
@@ -189,6 +241,29 @@ class _Turn:
             motion = proposal.motion.model_copy(update={"topic": brief.topic})
             proposal = proposal.model_copy(update={"motion": motion})
             await self._seat.submit(proposal, key=f"draft {brief.topic}")
+        elif not self._over:
+            await self._seat.submit(FailDraft(topic=brief.topic))
+
+    async def _defend(self, *, one_speech: bool = False) -> bool:
+        """Answer the objections to this juror's findings, all at once. True if it spoke."""
+        due = threads.defences_due(self._state, self._name)
+        if not (due and self._juror.seat.reads):
+            return False
+        scene = await self._seat.scene()
+        said = {Thread.of(each).motion_id for each in scene.speeches if each.actor == self._name}
+        due = [standing for standing in due if standing.motion.id not in said]
+        reader = cast(Reader, self._juror)
+        answers = (await self._think(lambda: reader.defend(scene, due)) if due else None) or []
+        speeches = [answer for answer in answers if isinstance(answer, Speak)]
+        if one_speech and len(speeches) > 1:
+            speeches = [_as_one(speeches)]
+        # Amendments go first, since a speech can end the turn or the phase.
+        commands = [*(answer for answer in answers if not isinstance(answer, Speak)), *speeches]
+        if commands and self._passed(await self._seat.state()):
+            for late in commands:
+                self._seat.record_late_cost(late)
+            return False
+        return bool(commands) and await self._seat.submit(*commands) is None and bool(speeches)
 
     async def _prepare(self) -> None:
         if hasattr(self._juror, "prepare") and (debated := threads.debated(self._state)):
@@ -201,7 +276,9 @@ class _Turn:
     async def _speak_once(self) -> None:
         """Draft and then speak, in that order, since the speech may end the phase."""
         await self._draft()
-        if self._advocate and (debated := threads.debated(self._state)):
+        if await self._defend(one_speech=True):
+            spoke = True
+        elif self._advocate and (debated := threads.debated(self._state)):
             spoke = await self._argue(threads.for_one_speech(self._state, self._name, debated))
         else:
             spoke = await self._remark()
@@ -215,7 +292,7 @@ class _Turn:
         work = [self._take_part(thread) for thread in debated]
         # A curation brief does not depend on the debate, which may well use up the phase.
         if self._state.spec.memory is not None:
-            await _together([self._draft(), *work])
+            await _together([self._draft(), self._defend(), *work])
         else:
             await _together(work)
             await self._draft()

@@ -55,14 +55,24 @@ def _quote(lead: str, ballots: list[tuple[Standing, Ballot]]) -> list[str]:
     return lines
 
 
+def _reading_done(state: MeetingState, juror: str) -> str:
+    read = [each for sealed in state.findings.values() for each in sealed if each.juror == juror]
+    if not read:
+        return ""
+    moved = [s.motion.finders for s in state.motions.values() if juror in s.motion.finders]
+    alone = sum(len(finders) == 1 for finders in moved) or "none"
+    return f"My reading led to {_motions(len(moved))}, {alone} of them mine alone. "
+
+
 def _findings(state: MeetingState, juror: str) -> str:
-    voted = _voted(state, juror)
+    voted, read = _voted(state, juror), _reading_done(state, juror)
     if not voted:
-        return "No motion needed my ballot."
+        return f"{read}No motion needed my ballot."
     counts = Counter(ballot.verdict or "without a valid ballot" for _, ballot in voted)
     totals = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
     disputed = [(s, ballot) for s, ballot in voted if s.split and ballot.verdict]
-    return "\n".join([f"On {_motions(len(voted))}: {totals}.", *_quote("We split on", disputed)])
+    summary = f"{read}On {_motions(len(voted))}: {totals}."
+    return "\n".join([summary, *_quote("We split on", disputed)])
 
 
 def _closing(state: MeetingState, juror: str) -> str:

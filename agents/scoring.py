@@ -151,5 +151,6 @@ class _Scorer:
         ]
         if last_round and max(last_round) < NOTHING_NEW:
             reason = "The last round added nothing new."
+            order = CloseDebate(reason=reason, phase=state.phase.name, attempt=state.attempt)
             with suppress(Refusal):
-                await self._clerk.submit(self._meeting_id, None, CloseDebate(reason=reason))
+                await self._clerk.submit(self._meeting_id, None, order)

@@ -11,7 +11,7 @@ from agents.llm.budget import budget_of
 from meetings.chain import Event
 from meetings.clerk import Clerk
 from protocols.errors import Refusal, Unavailable
-from protocols.events import Note, Paid, PhaseStarted, Speak, Spent
+from protocols.events import Note, Paid, PhaseStarted, Speak, Spent, Wait
 from protocols.minutes import Command
 from protocols.state import MeetingState
 
@@ -104,7 +104,7 @@ class Seat:
             self._budget.settle(calls, await self.state())
         return None
 
-    def note(self, note: Note) -> None:
+    def note(self, note: Note | Wait) -> None:
         self._notes.append(asyncio.create_task(self.submit(note)))
 
     def record_late_cost(self, late: Paid) -> None:

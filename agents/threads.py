@@ -70,12 +70,36 @@ def debated(state: MeetingState) -> list[Thread]:
         return []
     if state.spec.memory is not None:
         arguing = purpose in ("deliberate", "discuss")
-        return [Thread(motion_id=key) for key in split_motions(state)] if arguing else []
+        unfound = [key for key in split_motions(state) if not state.motions[key].motion.finders]
+        return [Thread(motion_id=key) for key in unfound] if arguing else []
     topics = [item.topic for item in state.spec.agenda]
     if deliberating and topics:
         motions = [Thread(motion_id=key) for key in state.undecided()]
         return motions + [Thread(topic) for topic in topics if topic in state.briefs]
     return [Thread(topic) for topic in topics] or [Thread()]
+
+
+def defences_due(state: MeetingState, juror: str) -> list[Standing]:
+    """The split motions that this juror found, and whose objections are its to answer.
+
+    The objectors have spoken in their ballots, so one answer from one finder is the whole debate.
+    """
+    arguing = state.phases[state.position].purpose in ("deliberate", "discuss")
+    if not (arguing and state.spec.voting.deliberation_rounds):
+        return []
+    splits = [state.motions[key] for key in split_motions(state)]
+    return [
+        standing
+        for standing in splits
+        if _defender(state, standing) == juror and standing.amendment is None
+    ]
+
+
+def _defender(state: MeetingState, standing: Standing) -> str | None:
+    """The first finder who is still present, and still voted for the motion."""
+    motion = standing.motion
+    backers = {each.juror for each in standing.ballots if each.verdict == motion.options[0]}
+    return next((name for name in motion.finders if name in backers & {*state.present}), None)
 
 
 def for_one_speech(state: MeetingState, juror: str, threads: list[Thread]) -> Thread:

@@ -38,6 +38,7 @@ class JurorCounts:
         self._motions: dict[str, _Motion] = defaultdict(lambda: _Motion({}))
         self._failures: dict[tuple[str, int, str | None], str] = {}
         self._left: set[str | None] = set()
+        self._cut_short = False
         for event in events:
             self._read(*event)
         for motion in self._motions.values():
@@ -73,6 +74,10 @@ class JurorCounts:
                 self._motions[data["motion"]["id"]].removals = data["motion"]["removals"]
             case "ballot_failed":
                 self._failures[data["motionId"], data["round"], actor] = data["failure"]
+            case "amendment_settled" if data["motion"]:
+                self._motions[data["motionId"]].removals |= data["motion"]["removals"]
+            case "ballots_closed":
+                self._cut_short = data.get("cutShort", False)
             case "ballots_revealed":
                 self._reveal(data)
             case "motion_decided":
@@ -89,10 +94,11 @@ class JurorCounts:
         votes = {ballot["juror"]: ballot["verdict"] for ballot in data["ballots"]}
         self._motions[data["motionId"]].rounds.append(votes)
         for juror in self._seated:
-            self._counts[juror]["ballots"] += 1
-            if juror not in votes:
-                silence = "error" if juror in self._left else "timeout"
-                failure = self._failures.get((data["motionId"], data["round"], juror), silence)
+            silence = "error" if juror in self._left else None if self._cut_short else "timeout"
+            failure = self._failures.get((data["motionId"], data["round"], juror), silence)
+            if juror in votes or failure:
+                self._counts[juror]["ballots"] += 1
+            if juror not in votes and failure:
                 self._counts[juror][f"failure {failure}"] += 1
 
     def _weigh(self, motion: _Motion) -> None:
