@@ -1,49 +1,80 @@
-"""The guards on a merge: what the survivor must hold before the other statement may go."""
+"""Objections to a merge: signs in the wording that the survivor may not say the same.
+
+They catch what small models miss. A jury that reads well may know better, so none is binding.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, permutations
 
+from curation.guards.negation import DENIALS, negated_roots
 from curation.guards.order import traded_places
-from curation.guards.time import relative_time
-from curation.guards.words import Word, stem, words
+from curation.guards.words import Word, is_opener, quoted, stem
 from curation.memory import lexicon
-from curation.memory.snapshot import Statement
-from curation.memory.text import normalise
 
-_DENIALS = frozenset(map(stem, lexicon.DENIALS))
 _CONTRASTS = [[frozenset(map(stem, side)) for side in line] for line in lexicon.CONTRASTS]
+_DECORATION = re.compile("[→\U0001f300-\U0001f533]")
+"""Arrows and pictures of things, unlike ticks, crosses and coloured lights, give no status."""
+_SWEEPING = lexicon.word_set("always all every any each")
+_NARROWING = lexicon.word_set("only unless except if when until sometimes usually")
 
 
-def veto_merge(retired: Statement, survivor: Statement) -> str | None:
-    """Why `retired` may not be merged into `survivor`, or None if no guard objects."""
-    return relative_time(retired, survivor) or lost_in_merge(retired.text, survivor.text)
+def objections(
+    retired: Sequence[Word], survivor: Sequence[Word], around: Sequence[Word] = ()
+) -> Iterator[str]:
+    """Each reason to doubt the merge. `around` is the survivor's subject and headings."""
+    held = (*survivor, *around)
+    found = (
+        lost_names(retired, held),
+        _other_bound(retired, survivor) or _other_measure(retired, survivor),
+        negation(retired, _near(retired, survivor)),
+        opposites(retired, survivor),
+        _subject(retired, survivor, held),
+        traded_places(retired, survivor),
+        _narrowed(retired, survivor),
+    )
+    return filter(None, found)
 
 
-def lost_in_merge(retired: str, survivor: str) -> str | None:
-    """Why the merge would lose something, by the guards that need only the two texts."""
-    if normalise(retired) == normalise(survivor):
-        return None
-    old, new = words(retired), words(survivor)
-    for guard in (_details, negation, opposites, _subject, traded_places):
-        if objection := guard(old, new):
-            return objection
+def lost_names(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+    kept = {word.key for word in survivor}
+    if not any(word.kind == "symbol" for word in survivor):
+        kept |= {word.key for word in retired if _DECORATION.fullmatch(word.text)}
+    for kind in ("name", "symbol"):
+        if lost := [w for w in retired if w.kind == kind and not _is_kept(w, kept, survivor)]:
+            return f"The {kind} guard: the survivor lacks {quoted(lost)}."
     return None
 
 
-def _details(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
-    kept = {word.key for word in survivor}
-    for kind in ("number", "date", "identifier", "name"):
-        if lost := [w for w in retired if w.kind == kind and not _is_kept(w, kept, survivor)]:
-            return f"The {kind} guard: the survivor lacks {_quoted(lost)}."
-    # "3 readers and 3 writers" is not within "3 readers and 5 writers".
-    old, new = (Counter(w.key for w in side if w.kind == "number") for side in (retired, survivor))
-    if fewer := old - new:
-        lost = [word for word in retired if word.key in fewer]
-        return f"The number guard: the survivor has {_quoted(lost)} fewer times."
-    return _other_measure(retired, survivor)
+def _near(retired: Sequence[Word], survivor: Sequence[Word]) -> list[Word]:
+    """The survivor without the clauses that are about something else."""
+    ours = {word.key for word in retired if word.kind != "grammar"}
+    clauses = {word.clause for word in survivor if word.key in ours}
+    return [word for word in survivor if word.clause in clauses or not clauses]
+
+
+def _other_bound(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+    """Objects to "at least 3" beside "3"."""
+    theirs = {word.key.lstrip("<>=~"): word for word in survivor if word.kind == "number"}
+    exact = {word.key for word in survivor}
+    for word in retired:
+        if word.key not in exact and (other := theirs.get(word.key.lstrip("<>=~"))):
+            return f'The number guard: "{word.text}" is not "{other.text}".'
+    return None
+
+
+def _narrowed(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+    """Objects when a ban or a rule on everything gains words, or any statement a condition."""
+    ours = {word.key for word in retired}
+    added = [w for w in _near(retired, survivor) if w.key not in ours and w.kind != "grammar"]
+    is_rule = any(w.kind == "negation" or w.text.lower() in _SWEEPING for w in retired)
+    is_within = {w.key for w in retired if w.kind != "grammar"} <= {w.key for w in survivor}
+    if not is_rule:
+        added = [word for word in added if word.text.lower() in _NARROWING]
+    if is_within and added:
+        return f"The scope guard: {quoted(added)} may make the survivor narrower."
+    return None
 
 
 def _other_measure(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
@@ -72,6 +103,7 @@ def _is_kept(word: Word, kept: set[str], survivor: Sequence[Word]) -> bool:
         return any(
             other.text.lower() == written
             or _is_same_nation(written, other.text.lower())
+            or _is_declined(written, other.text.lower())
             or (other.key == word.key and _may_inflect(word, other))
             for other in survivor
         )
@@ -83,6 +115,11 @@ def _may_inflect(name: Word, other: Word) -> bool:
     if "-" in name.text and "-" in other.text:
         return False
     return other.kind != "name" or "-" in name.text + other.text or other.text.islower()
+
+
+def _is_declined(one: str, other: str) -> bool:
+    """Whether two Cyrillic names differ only in the ending of their case."""
+    return bool(re.fullmatch(r"([а-я]{4,})[а-я]{0,2} \1[а-я]{0,2}", f"{one} {other}"))
 
 
 def _is_same_nation(one: str, other: str) -> bool:
@@ -103,37 +140,28 @@ def negation(a: Sequence[Word], b: Sequence[Word]) -> str | None:
     denials = [[w for w in side if w.kind == "negation" or _denies(w)] for side in (a, b)]
     if len(denials[0]) != len(denials[1]):
         more = max(denials, key=len)
-        return f"The negation guard: {_quoted(more)} negates only one statement."
+        return f"The negation guard: {quoted(more)} negates only one statement."
     shared = {word.key for word in a} & {word.key for word in b}
     for ours, theirs in ((_denied(a), _denied(b)), (_denied(a[::-1]), _denied(b[::-1]))):
         if (ours - theirs) & shared and (theirs - ours) & shared:
-            return f"The negation guard: {_quoted(denials[0])} applies to different words."
+            return f"The negation guard: {quoted(denials[0])} applies to different words."
     for one, other in permutations((a, b)):
         plain = {word.key: word for word in other if word.key not in shared}
         for word in one:
             if word.key not in shared:
-                for root in _without_negating_affix(word.text.lower()) & plain.keys():
+                for root in negated_roots(word) & plain.keys():
                     return f'The negation guard: "{word.text}" negates "{plain[root].text}".'
     return None
 
 
 def _denies(word: Word) -> bool:
-    return word.kind != "identifier" and word.key in _DENIALS
+    return word.kind != "identifier" and word.key in DENIALS
 
 
 def _denied(sentence: Sequence[Word]) -> set[str]:
     """The word that follows each negation; in a reversed sentence, that precedes it."""
     meant = [word for word in sentence if word.kind != "grammar" or word.key == "on"]
     return {word.key for before, word in pairwise(meant) if before.kind == "negation"}
-
-
-def _without_negating_affix(word: str) -> set[str]:
-    roots = {word.removeprefix(prefix) for prefix in lexicon.NEGATING_PREFIXES}
-    if len(word) > 7:  # "Atypical" negates, and "alone" does not.
-        roots.add(word.removeprefix("a"))
-    if word.endswith("less"):
-        roots.add(word.removesuffix("less"))
-    return {stem(root) for root in roots if root != word and len(root) > 2}
 
 
 def opposites(a: Sequence[Word], b: Sequence[Word]) -> str | None:
@@ -149,15 +177,15 @@ def opposites(a: Sequence[Word], b: Sequence[Word]) -> str | None:
     return None
 
 
-def _subject(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
+def _subject(retired: Sequence[Word], survivor: Sequence[Word], held: Sequence[Word]) -> str | None:
     """Objects when the first word is replaced outright, as it may be a name."""
     if len(retired) < 2 or retired[0].kind != "content" or not retired[0].text.istitle():
         return None
     keys = [word.key for word in survivor]
-    if _is_kept(replace(retired[0], kind="name"), set(keys), survivor) or retired[0].key in keys:
+    if _is_kept(replace(retired[0], kind="name"), set(), held) or retired[0].key in keys:
         return None
-    if retired[1].text in ("are", "were", "in", "on", "with"):
-        return None  # More likely a plural noun than a name.
+    if is_opener(retired):
+        return None
     known = {word.key for word in retired}
     rivals = [
         word
@@ -167,9 +195,5 @@ def _subject(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
         and word.kind != "grammar"
     ]
     if rivals:
-        return f'The name guard: the survivor has {_quoted(rivals)} but not "{retired[0].text}".'
+        return f'The name guard: the survivor has {quoted(rivals)} but not "{retired[0].text}".'
     return None
-
-
-def _quoted(found: Iterable[Word]) -> str:
-    return ", ".join(f'"{text}"' for text in dict.fromkeys(word.text for word in found))

@@ -1,4 +1,4 @@
-"""Reading a number with its sign, bound and unit, so that "thirty days" equals "30 days"."""
+"""Reading a number with its sign, bound and unit, so that "sixty minutes" equals "1 hour"."""
 
 import re
 from collections.abc import Iterable
@@ -29,6 +29,24 @@ _UNITS = spellings(
     tbsp tablespoon, $ dollar USD, € euro EUR, £ GBP, ¥ yen JPY, cent, C celsius, F fahrenheit,
     K kelvin, V volt, W watt, kW kilowatt, amp ampere, Hz hertz, px pixel, mph, knot, psi, bar"""
 )
+_MULTIPLES = {
+    unit: (Decimal(size), sizes.split()[0])
+    for sizes in (
+        "s 1, ns 1e-9, µs 1e-6, ms 1e-3, min 60, h 3600, day 86400, week 604800",
+        "month 1, quarter 3, year 12, decade 120",
+        "m 1, mm 1e-3, cm 1e-2, km 1e3",
+        "g 1, µg 1e-6, mg 1e-3, kg 1e3",
+        "l 1, ml 1e-3",
+        "W 1, kW 1e3",
+        "B 1, KB 1e3, MB 1e6, GB 1e9, TB 1e12, KiB 1024, MiB 1048576, GiB 1073741824",
+    )
+    for unit, size in map(str.split, sizes.split(","))
+}
+"""For each unit, its size in the first unit of its line."""
+_PERIODS = {"hourly": "hour", "daily": "day", "weekly": "week", "yearly": "year"}
+_HAN_DIGITS = dict(zip("〇零一二两兩三四五六七八九", map(int, "0012223456789"), strict=True))
+_HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+HAN_NUMBER = f"(?!十分[^钟鐘]|万一|千万[不别要])[{''.join((*_HAN_DIGITS, *_HAN_SCALES))}]{{1,20}}"
 _BOUNDS = {
     ">": ("more than", "greater than", "over", "above"),
     "<": ("less than", "fewer than", "under", "below"),
@@ -55,7 +73,6 @@ QUANTITY = rf"""
     (?:(?:US)?(?P<currency>[$€£¥])\ ?)?
     (?: (?P<clock>\d\d?(?::\d\d)?(?=\ ?(?i:[ap]\.?m)\b)|\d\d?:\d\d(?!:?\d))
         (?:\ ?(?P<half>(?i:[ap]))\.?(?i:m)\b)?
-      | (?P<date>\d{{4}}-\d\d-\d\d)
       | (?P<digits>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)|\d+(?:[.,/]\d+)*|(?<![\w.])\.\d+)
         (?:st|nd|rd|th)?(?:\ (?P<scale>{_SCALE}))?
       | (?P<once>[Oo]nce(?=\ (?:an?|per|every|each|daily|weekly)\b|\.?$))
@@ -74,7 +91,36 @@ def quantity_key(found: re.Match[str]) -> str:
     bound = ">=" if found["plus"] else _BOUND.get((found["bound"] or "").lower(), "")
     sign = found["sign"] or ""
     unit = _unit(found["unit"] or found["suffix"] or "") + (found["currency"] or "")
-    return f"{bound}{'-' if len(sign) > 1 else sign}{_value(found)} {unit}".strip()
+    return f"{bound}{'-' if len(sign) > 1 else sign}{_measure(_value(found), unit)}"
+
+
+def one_of(word: str) -> str | None:
+    """The key of the quantity that a bare unit implies, as in "an hour" or "hourly"."""
+    unit = _unit(_PERIODS.get(word, word))
+    return _measure("1", unit) if len(word) > 2 and unit in _MULTIPLES else None
+
+
+def han_key(numerals: str) -> str:
+    """Chinese or Japanese numerals in digits."""
+    total = group = digits = 0
+    for numeral in numerals:
+        scale = _HAN_SCALES.get(numeral)
+        if scale is None:
+            digits = digits * 10 + _HAN_DIGITS[numeral]
+        elif scale < 10**4:
+            group, digits = group + (digits or 1) * scale, 0
+        else:
+            total, group, digits = total + (group + digits or 1) * scale, 0, 0
+    return str(total + group + digits)
+
+
+def _measure(value: str, unit: str) -> str:
+    if unit and re.fullmatch(r"\d{0,12}\.?\d{1,9}", value):
+        size, unit = (
+            (Decimal(1000), "") if unit == "k" else _MULTIPLES.get(unit, (Decimal(1), unit))
+        )
+        value = f"{(Decimal(value) * size).normalize():f}"
+    return f"{value} {unit}".strip()
 
 
 def _value(found: re.Match[str]) -> str:
@@ -89,7 +135,7 @@ def _value(found: re.Match[str]) -> str:
     if found["spelled"]:
         return _spelled(found["spelled"].lower())
     # Digits stay as written: version 1.10 is not 1.1, and 007 is not 7.
-    digits = re.sub(r",(?=\d{3}(?!\d))", "", found["date"] or found["digits"])
+    digits = re.sub(r",(?=\d{3}(?!\d))", "", found["digits"])
     if not found["scale"]:
         return digits
     scale = found["scale"].lower()

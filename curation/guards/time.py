@@ -1,14 +1,10 @@
-"""The guards on time: whose "today" it was, and which of two statements came later."""
+"""Words that depend on when they were written, or that tell of a change."""
 
 import re
-from datetime import UTC, timedelta
+from datetime import UTC
 
-from curation.guards.words import words
 from curation.memory import lexicon
 from curation.memory.snapshot import Statement
-
-_ONE_WRITE = timedelta(minutes=1)
-"""Timestamps this close may come from one batch, whose order means nothing."""
 
 _PERIOD = (
     "(?:morning|afternoon|evening|night|hour|day|week|weekend|fortnight|month|quarter|year|sprint"
@@ -21,7 +17,9 @@ _RELATIVE = re.compile(
              | the\ (?:past|coming|last|next)\ (?:\w+\ {_PERIOD}s|{_PERIOD}(?!\ of))
              | in\ (?:\d+|an?|two|three|four|five|six)\ (?:day|week|month|year)s?
              | from\ now
-         )\b""",
+             | aujourd'hui | demain | heute | gestern | hoy | ayer | hoje | ontem | oggi | ieri
+             | сегодня | вчера | завтра
+         )\b | 今天|昨天|明天|今日|昨日|明日|오늘|어제|내일 """,
     re.VERBOSE | re.IGNORECASE,
 )
 _CHANGED = re.compile(
@@ -32,66 +30,21 @@ _CHANGED = re.compile(
         )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MONTHS = list(dict.fromkeys(lexicon.MONTHS.values()))
-_AS_OF = re.compile(r"\b(?:as of|since|effective|updated?(?: on)?)\b:? ([^;]{4,24})", re.IGNORECASE)
-_OPENING_DATE = re.compile(r"\W?((?:(?:On|In) )?(?:\w+,? ){0,2}\d{4}(?:-\d\d-\d\d)?)[\]):,]")
 
 
-def relative_time(retired: Statement, survivor: Statement) -> str | None:
-    found = _RELATIVE.search(" ".join(retired.text.split()))
-    if not found:
-        return None
-    if retired.time and survivor.time:
-        # The writer's own zone is unknown, so the day must be shared in both that are known.
-        one, other = retired.time, survivor.time
-        if (
-            one.date() == other.date()
-            and one.astimezone(UTC).date() == other.astimezone(UTC).date()
-        ):
-            return None
-    return f'The relative-time guard: "{found[0]}" may mean a different date in each statement.'
+def relative_time(statement: Statement) -> str | None:
+    """The words, such as "last week", whose meaning depends on the day they were written."""
+    found = _RELATIVE.search(" ".join(statement.text.split()))
+    return found[0] if found else None
 
 
-def veto_supersede(retired: Statement, survivor: Statement) -> str | None:
-    """Why `survivor` is not known to be the later of the two, or None if it is."""
-    # What a text says of its own date outranks when it was written down.
-    old, new = _stated_date(retired.text), _stated_date(survivor.text)
-    shared = min(len(old), len(new))
-    if old[:shared] != new[:shared]:
-        if old < new:
-            return None
-        return "The sequence guard: the statement to be retired gives the later date."
-    if retired.time and survivor.time and abs(survivor.time - retired.time) > _ONE_WRITE:
-        if retired.time < survivor.time:
-            return None
-        return (
-            f"The sequence guard: the statement to be retired was recorded later, at "
-            f"{retired.time:%Y-%m-%d %H:%M} against {survivor.time:%Y-%m-%d %H:%M}."
-        )
-    if _CHANGED.search(survivor.text) and not _CHANGED.search(retired.text):
-        return None
-    return "The sequence guard: neither timestamps nor the text show which statement came later."
+def same_day(a: Statement, b: Statement) -> bool:
+    """Whether both were recorded on one day. The writer's zone is unknown, so in UTC as well."""
+    if not (a.time and b.time):
+        return False
+    in_utc = a.time.astimezone(UTC).date() == b.time.astimezone(UTC).date()
+    return in_utc and a.time.date() == b.time.date()
 
 
-def _stated_date(text: str) -> tuple[int, ...]:
-    """The year, month and day, as far as given, from which a statement says that it holds.
-
-    Other dates do not count: a later deadline is not a later statement.
-    """
-    found = _OPENING_DATE.match(text) or _AS_OF.search(text)
-    if not found:
-        return ()
-    if iso := re.match(r"(\d{4})-(\d\d)(?:-(\d\d))?", found[1]):
-        return tuple(int(part) for part in iso.groups() if part)
-    keys = [word.key for word in words(found[1]) if word.kind != "grammar"]
-    date: list[int] = []
-    for key in keys:
-        if re.fullmatch(r"(?:19|20)\d\d", key):
-            return (int(key), *date)
-        if key in _MONTHS and not date:
-            date.append(_MONTHS.index(key) + 1)
-        elif key.isdecimal() and len(date) == 1:
-            date.append(int(key))
-        else:
-            break
-    return ()
+def tells_of_change(statement: Statement) -> bool:
+    return bool(_CHANGED.search(statement.text))

@@ -1,4 +1,4 @@
-"""The English words that the guards know by heart."""
+"""The words that the guards know by heart. They are English, unless marked as foreign."""
 
 
 def word_set(listed: str) -> frozenset[str]:
@@ -26,9 +26,28 @@ NEGATIONS = word_set(
     dont doesnt didnt isnt arent wasnt werent cant wont shouldnt hasnt havent
     nicht kein keine nie pas jamais nunca não niet geen ikke inte"""
 )
+FOREIGN_NEGATIONS = word_set(
+    """keinen keinem keiner keines niemals nichts niemand ohne aucun aucune rien sans ningún
+    ninguna ninguno nadie nada jamás tampoco ni nenhum nenhuma ninguém nem nessun nessuno nessuna
+    niente senza nooit niets zonder aldrig aldri ej ingen inget utan uten uden ekki ei eivät älä
+    ilman nigdy bez není nejsou nikdy nije nincs soha nélkül değil yok asla δεν μην όχι χωρίς ποτέ
+    không chưa đừng chẳng tidak bukan jangan belum tanpa не нет ни никогда нельзя без ні немає
+    ніколи لا لم لن ليس بدون نیست לא אין בלי नहीं मत बिना 안 못"""
+)
+FOREIGN_NUMBERS = spellings(
+    """2 deux zwei dos dois duas twee два две двух 두 둘, 3 trois drei tres três tre drie три трёх
+    трех 세 셋, 4 quatre vier cuatro quatro quattro четыре четырёх 네 넷, 5 cinq fünf cinco cinque
+    vijf пять пяти 다섯, 6 sechs seis zes шесть шести 여섯, 7 sieben siete sete sette zeven семь
+    일곱, 8 huit acht ocho oito восемь 여덟, 9 neuf neun nueve nove negen девять 아홉, 10 dix zehn
+    diez dez dieci tien десять десяти, 12 douze zwölf dodici twaalf двенадцать, 15 quinze fünfzehn
+    quindici пятнадцать, 20 vingt zwanzig veinte vinte venti twintig двадцать, 30 trente dreißig
+    treinta trinta trenta dertig тридцать, 100 hundert cien cem cento honderd сто"""
+)
+"""Without the words for "one", which are also articles, and those that are English words too."""
 DENIALS = word_set(
     """stop cease quit avoid lack fail refuse reject deny forbid forbidden prohibit ban unable
-    disable deprecate remove cancel false hardly rarely seldom former formerly previously except"""
+    disable deprecate remove cancel false hardly rarely seldom former formerly previously except
+    exclude prevent instead rather"""
 )
 """Words that negate without "not". One may stand for another, but not for nothing."""
 NAMERS = word_set(
@@ -36,12 +55,31 @@ NAMERS = word_set(
     cluster namespace queue repo repository project environment flag variable command package"""
 )
 """Words that a name tends to follow."""
+OPENERS = word_set(
+    """add always ask avoid build call check choose create deploy dislike do drink drive eat
+    enjoy ensure favour favor fix follow get give hate install keep know like live love make
+    must need note only own play please prefer put read remember require run send set should
+    speak start store support take todo try update use user want work write done all new ok"""
+)
+"""Ordinary words that often open a note or are written in capitals, and so are not names."""
 NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "de", "non", "anti")
 
 MONTHS = spellings(
     """january jan, february feb, march mar, april apr, may, june jun, july jul, august aug,
     september sep sept, october oct, november nov, december dec"""
 )
+FOREIGN_MONTHS = spellings(
+    """january janvier januar enero janeiro gennaio januari января,
+    february février fév févr februar febrero fevereiro febbraio februari февраля,
+    march mars märz marzo março maart марта, april avril abril aprile апреля,
+    may mai mayo maio maggio mei мая, june juin juni junio junho giugno июня,
+    july juillet juli julio julho luglio июля, august août agosto augustus августа,
+    september septembre septiembre setembro settembre сентября,
+    october octobre oktober octubre outubro ottobre октября,
+    november novembre noviembre novembro ноября,
+    december décembre dezember diciembre dezembro dicembre декабря"""
+)
+"""Dates only beside a day or a year."""
 CALENDAR = MONTHS | spellings(
     """monday mondays mon, tuesday tuesdays tue tues, wednesday wednesdays wed,
     thursday thursdays thu thur thurs, friday fridays fri, saturday saturdays sat,

@@ -8,6 +8,14 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 _SPACING = re.compile(r"""(`[^`]*`|"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w))|[^\S\n]+""")
 _FULL_STOP = re.compile(r"""(?<=[\w)\]"'”’%`])\.$""")
 _FIRST_WORD = re.compile(r"(?:[^\W\d_]{2,}|A(?= [a-z]))(?=,? [^\W\d_]|,? \d|$)")
+_EMPHASIS = re.compile(
+    r"""`[^`]*`
+      | (?<![\w*/.\\]) (?P<stars>\*{1,3}) (?P<starred>(?![\s*/]|\.\w)(?s:.){1,400}?)
+        (?<![\s*/]) (?P=stars) (?![\w*/]|\.\w)
+      | (?<![\w/.]) (?P<lines>__(?=\w+\ )|_) (?P<lined>[^\W_][^_`]{0,400})
+        (?<!\s) (?P=lines) (?!\w|\.\w)""",
+    re.VERBOSE,
+)
 
 
 def normalise(text: str) -> str:
@@ -24,4 +32,11 @@ def normalise(text: str) -> str:
     word = _FIRST_WORD.match(text)
     if word and word[0].istitle():
         return text[0].lower() + text[1:]
+    return text
+
+
+def without_emphasis(text: str) -> str:
+    """The text without Markdown's bold and italics. Code, `*.py` and `__init__` are left alone."""
+    for _ in range(2):  # Italics may sit inside bold.
+        text = _EMPHASIS.sub(lambda found: found["starred"] or found["lined"] or found[0], text)
     return text

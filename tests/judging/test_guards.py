@@ -41,12 +41,12 @@ DIFFERENT = table("""
     number | Keep at least 3 spares | Keep at most 3 spares
     number | Needs Python >=3.9 | Needs Python <3.9
     number | The gate shuts at 7 am | The gate shuts at 7 pm
-    number | The audit is on 2026-03-04 | The audit is on 2026-04-03
+    date | The audit is on 2026-03-04 | The audit is on 2026-04-03
     number | The audit is on 3/4/2026 | The audit is on 4/3/2026
     number | She came second | She came third
     number | The job runs once a day | The job runs twice a day
     number | The tank holds 40 barrels | The tank holds 40 buckets
-    identifier | 上限是三个 | 上限是五个
+    number | 上限是三个 | 上限是五个
     date | The audit is on Tuesday | The audit is on Thursday
     date | the audit is in june | the audit is in july
     date | The audit is in May | The audit is in March
@@ -65,7 +65,7 @@ DIFFERENT = table("""
     identifier | We follow plan a | We follow plan b
     identifier | Write to ops@example.org | Write to dev@example.org
     identifier | Run `make clean` first | Run `make check` first
-    identifier | The build is ✅ | The build is ❌
+    symbol | The build is ✅ | The build is ❌
     name | The code name is Heron | The code name is Egret
     name | The code name is heron | The code name is egret
     name | Deploy from branch main | Deploy from branch trunk
