@@ -15,6 +15,7 @@ from protocols.errors import BadInput, Unavailable
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x4A555259
 _BUSY_SECONDS = 30
+_MIGRATION_SECONDS = 600
 
 # It warns of every race between two writers, which the ledger settles by design.
 logging.getLogger("psycopg").setLevel(logging.ERROR)
@@ -32,6 +33,7 @@ def open_engine(url: str) -> Engine:
             hide_parameters=True,
             connect_args={"connect_timeout": 5},
         )
+        event.listen(engine, "do_connect", _connect_to_postgres)
     with reachable(engine):
         _migrate(engine)
     return engine
@@ -58,6 +60,12 @@ def _parse(url: str) -> URL:
     if address is None or address.get_backend_name() not in ("sqlite", "postgresql"):
         raise BadInput("MESH_DATABASE_URL must be a postgresql:// or sqlite:/// address")
     return address
+
+
+def _connect_to_postgres(_dialect: Any, _record: Any, args: Any, options: Any) -> Any:
+    from meetings.postgres import TimedConnection  # SQLite's users never load the driver.
+
+    return TimedConnection.connect(*args, **options)
 
 
 def _make_durable(connection: sqlite3.Connection, _record: Any) -> None:
@@ -94,6 +102,10 @@ def _migrate(engine: Engine) -> None:
         if engine.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
+            # This connection alone may wait long, for another process or for a large table.
+            driver: Any = connection.connection.dbapi_connection
+            driver.patience = _MIGRATION_SECONDS
+            connection.detach()
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
         settings.attributes["connection"] = connection
         command.upgrade(settings, "head")

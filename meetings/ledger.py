@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from meetings.appending import Appender, Entry
 from meetings.chain import Event
 from meetings.database import open_engine, reachable
 from meetings.tables import EventRow, MeetingRow, SealedRow, table
-from protocols.errors import BadInput, NotFound
+from protocols.errors import BadInput, NotFound, Unavailable
 from protocols.minutes import READING_ROUND, Envelope, Sealed
 from protocols.motions import SealedBallot
 from protocols.readings import SealedFindings
@@ -28,6 +29,7 @@ SEALED = table(SealedRow)
 
 _EVENT_COLUMNS = [column for column in EVENTS.c if column.name != "key"]
 _ALL = 2**31 - 1
+_SLOW_FAILURE_SECONDS = 1
 _PAGE = (
     select(*_EVENT_COLUMNS)
     .where(EVENTS.c.meeting_id == bindparam("meeting"), EVENTS.c.seq > bindparam("after"))
@@ -42,6 +44,7 @@ class Ledger:
         # A pool of its own, so that slow models and memories never hold up the record.
         self._readers = ThreadPoolExecutor(4, "ledger-read")
         self._appender = Appender(self.engine)
+        self._outages, self._last_outage = 0, ""
 
     def close(self) -> None:
         self._appender.close()
@@ -51,9 +54,20 @@ class Ledger:
     async def transact(self, work: Callable[[Connection], T]) -> T:
         """Run `work` in one transaction, in a thread."""
 
+        outages_before = self._outages
+
         def run() -> T:
-            with reachable(self.engine), self.engine.begin() as connection:
-                return work(connection)
+            # Each call that queued behind a silent database would otherwise wait its own turn out.
+            if self._outages != outages_before:
+                raise Unavailable(self._last_outage)
+            began = time.monotonic()
+            try:
+                with reachable(self.engine), self.engine.begin() as connection:
+                    return work(connection)
+            except Unavailable as outage:
+                if time.monotonic() - began > _SLOW_FAILURE_SECONDS:
+                    self._outages, self._last_outage = self._outages + 1, str(outage)
+                raise
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 

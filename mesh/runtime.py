@@ -75,6 +75,7 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
         clerk = Clerk(ledger, bus, Notary(settings.signing_key_file))
         stack.push_async_callback(clerk.close)
         embedder = Embedder(settings.home / "embeddings")
+        stack.callback(embedder.close)
         curator = Curator(clerk, embedder, settings.home / "indexes")
         runtime = Runtime(settings, clerk, curator, redis)
         stack.push_async_callback(runtime.evidence.close)

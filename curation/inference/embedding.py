@@ -23,7 +23,7 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 512
-_CHUNK = 2000
+_CHUNK = 500
 """Texts embedded between two writes to the cache, so the most that an interruption loses."""
 
 
@@ -65,6 +65,11 @@ class Embedder:
         self._path = cache_dir / "embeddings.sqlite" if cache_dir else None
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
+        self._closed = False
+
+    def close(self) -> None:
+        """Stop any thread that is still embedding. The cache keeps what it has done."""
+        self._closed = True
 
     def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
         """One unit row for each text. The model is loaded only if some text is new."""
@@ -78,6 +83,8 @@ class Embedder:
                     vectors[missing.pop(key)] = np.frombuffer(row[0], "<f4")
             new = list(missing)
             for start in range(0, len(new), _CHUNK):
+                if self._closed:
+                    raise Unavailable("Embedding was stopped.")
                 if progress:
                     progress("Embedding", start, len(new))
                 keys = new[start : start + _CHUNK]

@@ -6,6 +6,9 @@ import typer
 
 from mesh.cli.shell import ConfigOption, err, run
 from mesh.escaping import one_line
+from mesh.stopping import exit_within
+
+_GRACE_SECONDS = 10
 
 
 def juror(
@@ -35,6 +38,7 @@ def juror(
         async with alongside(SeatFiller(runtime, jury).run()):
             err.print(one_line(f"Ready to sit as {', '.join(jury)}."), soft_wrap=True)
             await stopping.wait()
+            exit_within(_GRACE_SECONDS, 0, lambda: err.print("Stopped with work under way."))
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("mesh").setLevel(logging.INFO)

@@ -3,10 +3,13 @@
 import asyncio
 import json
 import os
+import signal
 import sys
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -14,6 +17,7 @@ from rich.console import Console
 from rich.text import Text
 
 from mesh.escaping import one_line
+from mesh.stopping import exit_within
 from protocols.errors import BadInput, MeshError
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_INTERRUPT_SECONDS = 3
 
 ConfigOption = Annotated[
     Path | None,
@@ -64,7 +69,7 @@ def reported(as_json: bool = False) -> Iterator[None]:
         err.print(f"mesh: {one_line(str(error))}", style="red", soft_wrap=True)
         raise typer.Exit(BAD_INPUT if isinstance(error, BadInput) else FAILED) from None
     except KeyboardInterrupt:
-        err.print("Interrupted. Nothing is lost: run the same command to carry on.")
+        _say_interrupted()
         raise typer.Exit(INTERRUPTED) from None
 
 
@@ -73,8 +78,31 @@ def run(work: Callable[["Runtime"], Awaitable[T]], config: Path | None, as_json:
     from mesh.settings import load_settings
 
     async def opened() -> T:
+        _hurry_on_interrupt()
         async with open_runtime(load_settings(config)) as runtime:
             return await work(runtime)
 
     with reported(as_json):
-        return asyncio.run(opened())
+        before = signal.getsignal(signal.SIGINT)
+        try:
+            return asyncio.run(opened())
+        finally:
+            if signal.getsignal(signal.SIGINT) is not before:
+                signal.signal(signal.SIGINT, before)
+
+
+def _hurry_on_interrupt() -> None:
+    """Ctrl-C cancels the work, as asyncio has it, and ends the process if that is not enough."""
+    cancel = signal.getsignal(signal.SIGINT)
+    if callable(cancel) and threading.current_thread() is threading.main_thread():
+
+        def interrupted(number: int, frame: FrameType | None) -> None:
+            exit_within(_INTERRUPT_SECONDS, INTERRUPTED, _say_interrupted)
+            cancel(number, frame)
+
+        signal.signal(signal.SIGINT, interrupted)
+
+
+def _say_interrupted() -> None:
+    err.show_cursor()
+    err.print("Interrupted. Nothing is lost: run the same command to carry on.")

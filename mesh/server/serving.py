@@ -18,6 +18,7 @@ from mesh.runtime import Runtime
 from mesh.server.app import open_app
 from mesh.server.middleware import is_loopback
 from mesh.service.background import running
+from mesh.stopping import exit_within
 from protocols.errors import BadInput, MeshError
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class _Server(uvicorn.Server):
         def stop(number: int, frame: FrameType | None) -> None:
             signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
             self.should_exit = True
+            exit_within(2 * _GRACE_SECONDS, 0, lambda: log.warning("stopped with work under way"))
 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, stop)

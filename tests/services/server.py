@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -104,6 +104,22 @@ class Server(ABC):
             self.process.kill()
         self.process.communicate()
         self.process = None
+
+    @contextmanager
+    def paused(self):
+        """Freeze the server and its children for the block. Its port stays open, and silent."""
+        parent = psutil.Process(self.process.pid)
+        parent.suspend()
+        frozen = [parent, *parent.children(recursive=True)]
+        try:
+            for process in frozen:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in frozen:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def close(self):
         """End the server and remove its data."""
