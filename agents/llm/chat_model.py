@@ -1,52 +1,39 @@
-"""One chat model behind litellm: queued, budgeted, retried and put on the bill."""
+"""One chat model, hosted or a program: queued, paced, budgeted, retried and put on the bill."""
 
 import asyncio
 import hashlib
 import json
-import logging
-import os
 import time
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from agents.llm.backend import Backend, Reply, Request, ToolRequest, Usage, tokens_in
 from agents.llm.budget import OverBudget, RemainingBudget
-from agents.llm.endpoint import Endpoint, backoff, endpoint_of
-from agents.llm.families import KEY_VARIABLES
-from agents.llm.faults import NoAnswer, diagnose, no_key
+from agents.llm.command import CommandModel
+from agents.llm.endpoint import Endpoint, backoff, endpoint_at
+from agents.llm.faults import NoAnswer, Throttled
+from agents.llm.hosted import HostedModel
 from agents.llm.messages import unmarked
+from agents.llm.pace import Exhausted
 from agents.llm.prices import estimate
-from agents.llm.profile import JurorProfile
-from agents.llm.replies import Unreadable, printable, read_tool_calls
-from protocols.errors import BadInput, Unavailable
+from agents.llm.profile import COMMAND, JurorProfile
+from agents.llm.replies import printable, read_tool_calls
+from agents.llm.requests import reply_room
+from protocols.errors import MeshError, Unavailable
 from protocols.events import ModelCall
 from protocols.model import Json
 
-REPLY_TOKENS = 2048
-"""Ample for a ballot, because a reasoning model thinks within the same limit."""
+__all__ = ["REPLY_TOKENS", "Bill", "ChatModel", "Reply", "ToolRequest", "Wait"]
 
+REPLY_TOKENS = 2048
+"""Ample for a ballot or a speech. A juror's `timeout` is for an answer of this size."""
+
+_LONGEST_RETRY_PAUSE = 120
 _ATTEMPTS = 4
 _FAILURES_BEFORE_LEAVING = 12
-
-
-class ToolRequest(NamedTuple):
-    name: str
-    arguments: str
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    text: str
-    cut_off: bool = False
-    tool_requests: tuple[ToolRequest, ...] = ()
-
-    def whole_text(self) -> str:
-        """The text, unless it was cut off: a ballot in it might then be only a first draft."""
-        if self.cut_off:
-            raise Unreadable("The reply was cut off.")
-        return self.text
 
 
 class Wait(NamedTuple):
@@ -66,37 +53,18 @@ class Bill:
     """Hears when a rate limit holds a call back. It must not block."""
 
 
-@cache
-def _litellm() -> Any:
-    # Otherwise it fetches tables from the network, and reads keys from any .env file above it.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    # At debug level these would log prompts and sealed ballots.
-    for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy", "openai._base_client"):
-        logging.getLogger(name).disabled = True
-    # A call that is cancelled while litellm prepares it leaves a coroutine behind.
-    warnings.filterwarnings("ignore", r"coroutine '.*completion.*' was never awaited")
-    import litellm
-
-    litellm.telemetry = False
-    litellm.suppress_debug_info = True
-    litellm.turn_off_message_logging = True
-    return litellm
-
-
-def _tokens_in(text: str) -> int:
-    """Estimate tokens: on the high side for English, and about right for other scripts."""
-    return len(text.encode(errors="replace")) // 3 + 1
-
-
 class ChatModel:
     def __init__(self, juror: str, profile: JurorProfile) -> None:
         self._juror = juror
         self._profile = profile
-        self._provider: str | None = None
-        self._loading = asyncio.Lock()
+        backend = CommandModel if profile.model.startswith(COMMAND) else HostedModel
+        self._backend: Backend = backend(juror, profile)
+        self._endpoint: Endpoint | None = None
         self._failures = 0
+        self._usd_a_token = 0.0
+        """The dearest rate that the provider has reported, for a model with no list price."""
+        self._waits_until: WeakKeyDictionary[RemainingBudget, float] = WeakKeyDictionary()
+        """For each meeting, the end of the last wait that it was told of."""
 
     async def complete(
         self,
@@ -107,105 +75,89 @@ class ChatModel:
         reply_tokens: int = REPLY_TOKENS,
         attempts: int = _ATTEMPTS,
     ) -> Reply:
-        """Get a reply. Raises NoAnswer if this request failed, a MeshError if all would."""
-        provider = await self._load()
-        endpoint = endpoint_of(self._profile, provider)
-        request: Json = {"messages": unmarked(messages), "max_tokens": reply_tokens}
-        request |= self._key(provider)
-        if tools:
-            request["tools"] = list(tools)
-        for attempt in range(attempts):
+        """Get a reply. Raises NoAnswer if this request failed, a MeshError if all would.
+
+        `reply_tokens` is what the answer needs. Room for thinking is added, and time to match.
+        """
+        profile = self._profile
+        # Kept, so that what it has learnt of the pace outlives this call.
+        self._endpoint = endpoint = endpoint_at(await self._backend.address(), profile.concurrency)
+        seconds = profile.timeout * max(1, reply_tokens / REPLY_TOKENS)
+        request = Request(messages, tools, reply_room(profile, reply_tokens), seconds)
+        failed = 0
+        while True:
             try:
-                async with endpoint.slot():
-                    reply = await self._call(request, bill, endpoint)
+                async with endpoint.turn(profile, partial(self._tell_of_wait, bill)):
+                    reply = await self._call(request, bill)
             except OverBudget as error:
                 raise NoAnswer("budget", str(error)) from None
+            except Throttled:
+                continue  # The endpoint has learnt from it, and it costs no attempt.
+            except Exhausted as error:
+                raise Unavailable(
+                    f"{self._juror} has used up a quota for {profile.model}: {error}. Run again "
+                    "later, or choose another model or a higher tier."
+                ) from None
             except NoAnswer as error:
-                if not error.transient or attempt + 1 == attempts:
+                failed += 1
+                if not error.transient or failed >= attempts or error.pause > _LONGEST_RETRY_PAUSE:
                     self._count_failure(error)
                     raise
-                await asyncio.sleep(backoff(attempt))
+                await asyncio.sleep(max(error.pause, backoff(failed - 1)))
             else:
                 self._failures = 0
-                return reply
-        raise AssertionError("attempts must be positive")
+                if reply.declined:
+                    raise NoAnswer("refused", "The model declined to answer.")
+                return _with_tool_requests(reply) if tools or reply.tool_requests else reply
 
-    async def _load(self) -> str:
-        async with self._loading:
-            self._provider = self._provider or await asyncio.to_thread(self._find_provider)
-        return self._provider
-
-    def _find_provider(self) -> str:
-        model, litellm = self._profile.model, _litellm()
-        estimate(self._profile, 0, 0)  # Reads the price table while off the event loop.
-        try:
-            return str(litellm.get_llm_provider(model, api_base=self._profile.api_base)[1])
-        except Exception:
-            raise BadInput(
-                f"{self._juror}'s model {model!r} names no provider that litellm knows. "
-                "Write it as provider/model, such as openai/NAME for an OpenAI-style server."
-            ) from None
-
-    def _key_variable(self, provider: str) -> str | None:
-        if self._profile.api_key_env:
-            return self._profile.api_key_env
-        usual = KEY_VARIABLES.get(provider, ())
-        return next((name for name in usual if os.environ.get(name)), usual[0] if usual else None)
-
-    def _key(self, provider: str) -> Json:
-        variable = self._key_variable(provider)
-        if variable is None:
-            return {}  # Such providers need no key, or have a credential chain of their own.
-        if key := os.environ.get(variable, "").strip():
-            return {"api_key": key}
-        if self._profile.api_base and not self._profile.api_key_env:
-            return {"api_key": "none"}  # A local server needs none, but the client insists.
-        raise no_key(self._juror, variable)
-
-    async def _call(self, request: Json, bill: Bill, endpoint: Endpoint) -> Reply:
-        profile = self._profile
-        prompt = json.dumps([request["messages"], request.get("tools")], ensure_ascii=False)
-        prompt_tokens = _tokens_in(prompt)
-        async with bill.budget.reserve(self._priced(prompt, prompt_tokens, request["max_tokens"])):
+    async def _call(self, request: Request, bill: Bill) -> Reply:
+        prompt = json.dumps([unmarked(request.messages), request.tools or None], ensure_ascii=False)
+        prompt_tokens = tokens_in(prompt)
+        async with bill.budget.reserve(
+            self._priced(prompt, Usage(prompt_tokens, request.max_tokens))
+        ):
             started = time.monotonic()
             # A request that is abandoned may still be charged for its prompt.
-            used = (prompt_tokens, 0)
+            used = Usage(prompt_tokens, 0)
             try:
-                async with asyncio.timeout(profile.timeout):
-                    response = await _litellm().acompletion(
-                        model=profile.model,
-                        api_base=profile.api_base,
-                        timeout=profile.timeout + 1,
-                        max_retries=0,
-                        drop_params=True,
-                        **request,
-                    )
+                async with asyncio.timeout(request.seconds):
+                    reply = await self._backend.send(request)
             except TimeoutError:
-                raise NoAnswer("timeout", f"No reply within {profile.timeout:g} s.") from None
-            except Exception as error:
-                used = (0, 0)
-                variable = self._key_variable(self._provider or "")
-                raise diagnose(error, self._juror, profile, variable, endpoint) from None
+                detail = f"No reply within {request.seconds:g} s. Raise the juror's timeout."
+                raise NoAnswer("timeout", detail) from None
+            except (Throttled, NoAnswer, MeshError):
+                used = Usage(0, 0)
+                raise
             else:
-                usage = getattr(response, "usage", None)
-                if usage and usage.total_tokens:
-                    used = (usage.prompt_tokens, usage.completion_tokens)
-                elif response.choices:
-                    used = (prompt_tokens, _tokens_in(response.choices[0].message.content or ""))
-                return _reply_in(response, "tools" in request)
+                used = reply.usage or Usage(prompt_tokens, tokens_in(reply.text))
+                if used.usd:
+                    rate = used.usd / max(1, used.sent + used.received)
+                    self._usd_a_token = max(self._usd_a_token, rate)
+                return reply
             finally:
-                call = self._priced(prompt, *used, seconds=time.monotonic() - started)
+                call = self._priced(prompt, used, seconds=time.monotonic() - started)
                 bill.calls.append(call)
                 bill.budget.charge(call)
 
-    def _priced(self, prompt: str, sent: int, received: int, seconds: float = 0) -> ModelCall:
+    def _priced(self, prompt: str, used: Usage, seconds: float = 0) -> ModelCall:
+        tokens, usd = used.sent + used.received, used.usd
+        if usd is None:
+            usd = estimate(self._profile, *used[:4])
         return ModelCall(
             model=self._profile.model,
             prompt_hash=hashlib.sha256(prompt.encode(errors="replace")).hexdigest(),
-            tokens=sent + received,
-            usd=estimate(self._profile, sent, received) or 0,
+            tokens=tokens,
+            usd=tokens * self._usd_a_token if usd is None else usd,
             seconds=round(seconds, 3),
         )
+
+    def _tell_of_wait(self, bill: Bill, delay: float, forecast: float) -> None:
+        """Tell the meeting of a wait, unless one that it was told of covers the next call."""
+        now = time.monotonic()
+        if now + delay > self._waits_until.get(bill.budget, 0):
+            seconds = round(max(1, forecast + 0.1), 1)
+            self._waits_until[bill.budget] = now + seconds
+            bill.on_wait(Wait(seconds, f"Keeping to the rate limit of {self._profile.model}."))
 
     def _count_failure(self, error: NoAnswer) -> None:
         """Give up after many failures in a row, so that an outage does not stall a docket."""
@@ -218,18 +170,12 @@ class ChatModel:
             ) from None
 
 
-def _reply_in(response: Any, tools_offered: bool) -> Reply:
-    if not response.choices:
-        return Reply("")
-    choice = response.choices[0]
-    if choice.finish_reason == "content_filter":
-        raise NoAnswer("refused", "The model declined to answer.")
-    text = choice.message.content or ""
-    calls = [(c.function.name, c.function.arguments) for c in choice.message.tool_calls or ()]
-    if tools_offered and not calls and (calls := read_tool_calls(text)):
+def _with_tool_requests(reply: Reply) -> Reply:
+    """Tidy a reply's tool calls, and take a reply that is nothing but calls in JSON as those."""
+    text, calls = reply.text, [tuple(each) for each in reply.tool_requests]
+    if not calls and (calls := list(read_tool_calls(text))):
         text = ""
     requests = dict.fromkeys(
-        ToolRequest(printable(name or "")[:100], printable(arguments or "{}"))
-        for name, arguments in calls
+        ToolRequest(printable(name)[:100], printable(arguments)) for name, arguments in calls
     )
-    return Reply(text, choice.finish_reason == "length", tuple(requests))
+    return replace(reply, text=text, tool_requests=tuple(requests))

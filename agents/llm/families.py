@@ -58,7 +58,7 @@ def family_of(profile: JurorProfile) -> str:
     if profile.family:
         return profile.family
     provider, _, _ = profile.model.lower().partition("/")
-    name = profile.model.lower().rpartition("/")[2]
+    name = str(profile.params.get("base_model") or profile.model).lower().rpartition("/")[2]
     for maker, pattern in _MAKERS.items():
         if re.search(rf"(?<![a-z0-9])({pattern})", name):
             return maker

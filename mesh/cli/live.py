@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import datetime
 from types import TracebackType
 from typing import Self
 
@@ -13,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agents.llm.families import family_of
+from agents.llm.prices import price_warning
 from curation.kinds import choose_kinds
 from curation.kinds.kind import Progress
 from meetings.chain import Event
@@ -25,6 +27,7 @@ from mesh.service.foreground import Observer
 from protocols.state import MeetingState
 
 _SPEECH_SHOWN = 400
+_LONG_WAIT_SECONDS = 20
 _HEADINGS = ("meeting_created", "phase_started", "meeting_ended")
 
 
@@ -37,8 +40,9 @@ class Terminal(Observer):
         err.print(f"Jury of {len(jury)}, from {len(families)} model family(ies):", style="bold")
         for name, profile in jury.items():
             err.print(one_line(f"  {name}  {profile.model}"), soft_wrap=True)
-        for lowered in draft.lowered:
-            err.print(lowered, style="yellow", soft_wrap=True)
+        unpriced = filter(None, (price_warning(name, profile) for name, profile in jury.items()))
+        for notice in (*draft.lowered, *unpriced):
+            err.print(Text(one_line(notice)), style="yellow", soft_wrap=True)
         if any(map(is_local, jury.values())):
             err.print("The local models vote and report their scores; they cannot argue.")
         if plan is None:
@@ -68,7 +72,7 @@ class LiveMeeting:
         self._seen = after
         self._state: MeetingState | None = None
         self._step: tuple[str, int, int] = ("Reading the memory", 0, 0)
-        self._failures: set[tuple[str | None, str]] = set()
+        self._shown: set[tuple[str | None, str]] = set()
         self._live = Live(console=console, get_renderable=self._status, transient=True)
 
     def progress(self, step: str, done: int, total: int) -> None:
@@ -126,11 +130,17 @@ class LiveMeeting:
                 return Text(f"{who} moves {motion['id']}: {one_line(motion['question'], 200)}")
             case "ballots_opened":
                 return Text(f"Sealed ballots on {len(data['motionIds'])} motion(s).", "dim")
-            case "ballot_failed" if (event.actor, data["failure"]) not in self._failures:
+            case "ballot_failed" if (event.actor, data["failure"]) not in self._shown:
                 # Once for each juror and cause: a wrong key would otherwise fill the screen.
-                self._failures.add((event.actor, data["failure"]))
+                self._shown.add((event.actor, data["failure"]))
                 detail = one_line(data["detail"], _SPEECH_SHOWN)
                 return Text(f"{who} cast no vote ({data['failure']}). {detail}", "yellow")
+            case "juror_waiting" if (event.actor, data["reason"]) not in self._shown:
+                # The status bar shows the later waits. Without one, each long wait gets a line.
+                if self._console.is_terminal or data["seconds"] < _LONG_WAIT_SECONDS:
+                    self._shown.add((event.actor, data["reason"]))
+                why = one_line(data["reason"], _SPEECH_SHOWN)
+                return Text(f"{who} is waiting about {data['seconds']:.0f} s. {why}", "yellow")
             case "turn_missed":
                 return Text(f"{one_line(data['speaker'])} let the turn pass.", "yellow")
             case "left":
@@ -152,6 +162,8 @@ class LiveMeeting:
             done, total = len(state.spoken), len(state.spec.invited_participants)
         elif state and state.docket_closed:
             label, done, total = f"Starts at {state.starts_at:%Y-%m-%d %H:%M %Z}", 0, 0
+        if state and not state.outcome and (held := _held_up(state, self._clerk.clock())):
+            label = f"{label}; {held}"
         row = Table.grid(padding=(0, 2))
         row.add_row(
             Text(one_line(state.phase.name) if state and state.phase else "", "bold cyan"),
@@ -161,6 +173,14 @@ class LiveMeeting:
             Text(_spend(state) if state else "", "dim"),
         )
         return row
+
+
+def _held_up(state: MeetingState, now: datetime) -> str:
+    return ", ".join(
+        f"{juror} waits {(wait.until - now).total_seconds():.0f} s for a rate limit"
+        for juror, wait in state.waiting.items()
+        if wait.until > now
+    )
 
 
 def _spend(state: MeetingState) -> str:

@@ -73,11 +73,13 @@ def _chosen(entries: Iterable[str], known: Jury) -> Jury:
 def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile]) -> str:
     """Identify a jury by its models and personas, so that renaming a seat keeps its verdicts."""
     return fingerprint(
-        sorted(
-            f"{profile.model} {profile.persona or ''}" if (profile := profiles.get(name)) else name
-            for name in names
-        )
+        sorted(_identity(profile) if (profile := profiles.get(name)) else name for name in names)
     )
+
+
+def _identity(profile: JurorProfile) -> str:
+    # A program's arguments often choose its model.
+    return " ".join([profile.model, profile.persona or "", *(profile.command or ())])
 
 
 def build_juror(
@@ -88,4 +90,16 @@ def build_juror(
     prompt_dirs = [Path(curation.__file__).parent / "prompts"]
     if settings.file.prompts:
         prompt_dirs.insert(0, settings.folder / settings.file.prompts.expanduser())
+    if profile.command:
+        profile = profile.model_copy(update={"command": _allowed(settings, profile.command)})
     return ChatJuror(name, profile, prompt_dirs=prompt_dirs, evidence=evidence)
+
+
+def _allowed(settings: Settings, command: tuple[str, ...]) -> tuple[str, ...] | None:
+    """The command as it is to be run, or None unless the settings file holds it word for word."""
+    if all(command != juror.command for juror in settings.file.jurors.values()):
+        return None
+    program, *words = command
+    if "/" in program:
+        program = str(settings.folder / Path(program).expanduser())
+    return (program, *words)

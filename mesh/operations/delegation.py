@@ -56,7 +56,8 @@ async def delegate(
             {"id": id_, "type": "function", "function": each._asdict()}
             for id_, each in wanted.items()
         ]
-        messages.append({"role": "assistant", "content": reply.text or None, "tool_calls": calls})
+        said = {"role": "assistant", "content": reply.text or None, "tool_calls": calls}
+        messages.append(said | reply.thoughts)
         for id_, each in wanted.items():
             result, refused = await _use(request, offered, each)
             used.append(ToolUse(tool=each.name, refused=refused))

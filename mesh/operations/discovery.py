@@ -71,7 +71,7 @@ async def list_agent_tools(request: Request, arguments: ToolsOf) -> results.Agen
 async def chat(request: Request, arguments: Chat) -> results.TaskReport:
     """Give an agent a task. It uses its tools as you, and keeps no memory of earlier tasks."""
     profile = await _profile(request, arguments.agent)
-    if is_local(profile):
+    if not _can_chat(profile):
         raise BadInput(f"agent: {arguments.agent} judges statements, and cannot chat.")
     offered = await _tools_of(request, arguments.agent, profile)
     return await delegate(request, arguments.agent, profile, offered, arguments.message)
@@ -108,8 +108,13 @@ async def create_agent(request: Request, arguments: Agent) -> results.AgentDetai
     return await get_agent(request, Named(agent=arguments.name))
 
 
+def _can_chat(profile: JurorProfile) -> bool:
+    # A program runs as this machine's user, so a caller may not hand it a task of its own.
+    return not (is_local(profile) or profile.command)
+
+
 def _card(name: str, profile: JurorProfile) -> results.AgentCard:
-    family, can_chat = family_of(profile), not is_local(profile)
+    family, can_chat = family_of(profile), _can_chat(profile)
     return results.AgentCard(name=name, model=profile.model, family=family, can_chat=can_chat)
 
 
@@ -122,7 +127,7 @@ async def _profile(request: Request, name: str) -> JurorProfile:
 
 async def _tools_of(request: Request, name: str, profile: JurorProfile) -> dict[str, Operation]:
     """The tools that the agent was given and that the caller's own role may use."""
-    if is_local(profile):
+    if not _can_chat(profile):
         return {}
     given = {agent.name: agent.tools for agent in await created_agents(request.runtime.ledger)}
     allowed = given.get(name)

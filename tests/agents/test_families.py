@@ -3,8 +3,8 @@ from email.utils import format_datetime
 
 import pytest
 
-from agents.llm.endpoint import retry_after
 from agents.llm.families import KEY_VARIABLES, default_jury, family_of
+from agents.llm.faults import retry_after
 from agents.llm.prices import estimate
 from agents.llm.profile import JurorProfile
 

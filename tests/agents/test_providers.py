@@ -56,7 +56,6 @@ FAULTS = {
     "invented, repaired": (ballot("maybe"), GOOD, "no", 2),
     "invented": (ballot("maybe"), ballot("perhaps"), "invalid", 2),
     "429, retried": (Answer(status=429), GOOD, "no", 2),
-    "429": (Answer(status=429), Answer(status=429), "error", 4),
     "500, retried": (Answer(status=500), GOOD, "no", 2),
     "500": (Answer(status=500), Answer(status=500), "error", 4),
     "400": (Answer(status=400), None, "error", 1),

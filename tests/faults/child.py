@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from agents.llm.chat_model import _litellm
+from agents.llm.hosted import load_litellm
 from curation.stores.file import store as file_store
 from curation.stores.graph.store import GraphStore
 from mesh.cli import main
@@ -20,7 +20,7 @@ from tests.faults.memories import window
 
 PRELOADED = ("mesh.server.serving", "mesh.api", "openai.resources", "psycopg", "redis")
 
-_litellm()
+load_litellm()
 all_operations()
 for module in PRELOADED:
     importlib.import_module(module)
