@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from agents.remarks import introduction, own_ballot
 from agents.threads import Question, Thread
 from protocols.errors import BadInput
 from protocols.model import Json
+from protocols.motions import Motion
 from protocols.saved_text import read_saved
 from protocols.state import MeetingState, Standing
 
@@ -24,9 +26,9 @@ _SPEECH_WIDTH = 2_000
 _LOOKUPS_SHOWN = 12
 
 
-def _quoted(value: object) -> str:
+def _quoted(value: object, indent: int | None = 2) -> str:
     """Quote a value as JSON, so that it cannot close its quotation or start a line."""
-    text = json.dumps(value, ensure_ascii=False, indent=2 if isinstance(value, dict) else None)
+    text = json.dumps(value, ensure_ascii=False, indent=indent if isinstance(value, dict) else None)
     return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text)
 
 
@@ -44,6 +46,7 @@ class Prompts:
             lstrip_blocks=True,
         )
         self._templates.filters["quoted"] = _quoted
+        self._templates.filters["inline"] = partial(_quoted, indent=None)
 
     def render(self, name: str, **facts: Any) -> str:
         try:
@@ -55,6 +58,29 @@ class Prompts:
 
     def guidance(self, kind: str) -> str:
         return (self._text(f"kinds/{kind}.md") or self._text("kinds/general.md") or "").strip()
+
+    def guidance_to_read(self, actions: Sequence[str]) -> str:
+        """What to look for in a reading, and how to report it."""
+        return self._for_actions("reading", actions)
+
+    def guidance_on(self, motions: Sequence[Motion]) -> str:
+        """How to judge these motions, each part once. A user's guidance on a kind always counts."""
+        actions = sorted({motion.action for motion in motions if motion.finders})
+        parts = [self._for_actions("findings", actions)] if actions else []
+        parts += [
+            self.guidance(motion.kind)
+            for motion in motions
+            if not motion.finders or self.overridden(f"kinds/{motion.kind}.md")
+        ]
+        return "\n\n".join(dict.fromkeys(parts))
+
+    def overridden(self, *names: str) -> bool:
+        """Whether a user's file replaces any of these."""
+        return any(sum((f / name).is_file() for f in self._folders) > 1 for name in names)
+
+    def _for_actions(self, kind: str, actions: Sequence[str]) -> str:
+        name = f"kinds/{kind}.md"
+        return self.render(name, actions=actions) if self._text(name) else self.guidance(kind)
 
     def _find(self, name: str) -> Path | None:
         return next((path for folder in self._folders if (path := folder / name).is_file()), None)
@@ -96,12 +122,21 @@ class _Aliases:
         return self._pattern.sub(lambda found: self._stand_ins.get(found[0], ""), text)
 
 
-def view(scene: Scene, juror: str, question: Question, standing: Standing | None) -> Json:
-    """The facts that every prompt file can use."""
+def view(
+    scene: Scene, juror: str, question: Question, standing: Standing | None, *, seeded: bool = True
+) -> Json:
+    """The facts that every prompt file can use. Unless `seeded`, every meeting shuffles alike."""
     state, thread = scene.state, question.thread
-    dice = random.Random(f"{state.charter.seed} {juror} {thread.motion_id or thread.topic}")
+    seed = state.charter.seed if seeded else ""
+    dice = random.Random(f"{seed} {juror} {thread.motion_id or thread.topic}")
     shown = _in_own_order(question.exhibit.get("shown"), dice)
     peers = _Aliases(state, juror, dice)
+    if standing and isinstance(shown, dict):
+        # These go in the exhibit, which a user's own prompt files show too.
+        if standing.motion.objections:
+            shown = shown | {"objections from checks in code": standing.motion.objections}
+        if standing.amended and standing.amendment:
+            shown = shown | {"amended because": peers.words(standing.amendment.reason)}
     general = state.spec.memory is None
     return {
         "meeting": state.spec if general else None,

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
-from protocols.limits import Name, OptionalText, Seconds, Text
+from protocols.limits import MAX_REPLACEMENTS, Name, OptionalText, Seconds, Text
 from protocols.model import Json, Model
 from protocols.motions import Brief, Failure, Motion, SealedBallot, Tally
 from protocols.readings import Reading, SealedFindings
@@ -173,7 +173,7 @@ class Amend(Act, Paid):
     type = "amendment_moved"
     since = 2
     motion_id: str
-    text: tuple[Text, ...] = Field(min_length=1, max_length=20)
+    text: tuple[Text, ...] = Field(min_length=1, max_length=MAX_REPLACEMENTS)
     reason: Text
 
 

@@ -111,7 +111,7 @@ def _fold_order(state: MeetingState, order: e.Order, at: datetime) -> None:
             state.amending = tuple(key for key in state.amending if key != order.motion_id)
             if order.motion:
                 standing = state.motions[order.motion_id]
-                _update(state, replace(standing, motion=order.motion, amended=True))
+                _update(state, replace(standing, motion=order.motion, original=standing.motion))
         case e.CloseDebate():
             state.debate_closed = True
         case e.Adjourn():

@@ -1,18 +1,19 @@
 """Turning commands into events by applying the rules. The caller supplies time and salt."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, field_validator
 
 from protocols import events as e
 from protocols.admission import ballot_round, check_verdict
 from protocols.examination import next_to_reveal
 from protocols.fold import fold
-from protocols.limits import Text
+from protocols.limits import MAX_FINDINGS, MAX_FINDINGS_TEXT, Text
 from protocols.motions import SealedBallot
-from protocols.readings import SealedFindings
+from protocols.readings import SealedFindings, recordable
 from protocols.rules import RULES
 from protocols.state import MeetingState
 
@@ -37,7 +38,17 @@ class Findings(e.Paid):
     """What a juror found in a reading. Only a salted hash is recorded until all are in."""
 
     reading_id: str
-    findings: tuple[JsonValue, ...]
+    findings: tuple[JsonValue, ...] = Field(max_length=MAX_FINDINGS)
+
+    @field_validator("findings", mode="before")
+    @classmethod
+    def _recordable(cls, findings: object) -> object:
+        if not isinstance(findings, list | tuple):
+            return findings
+        kept = [recordable(each) for each in findings]
+        if len(json.dumps(kept, ensure_ascii=False)) > MAX_FINDINGS_TEXT:
+            raise ValueError(f"findings in one reading can take {MAX_FINDINGS_TEXT} characters")
+        return kept
 
 
 Command = e.Act | e.Note | Vote | Findings

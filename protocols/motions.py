@@ -36,12 +36,16 @@ class Motion(Model):
     exhibit: Json = {}
     """What the motion is about. Its form belongs to the kind."""
     settled: Settlement | None = None
+    tenant: str = ""
+    """Whose memory it is about. No model call holds the motions of two tenants."""
     reading: str | None = None
     """The id of the reading in this meeting that it was found in."""
     reference: str = ""
     """The motion in one short line, for a juror that has that reading before it."""
     finders: tuple[str, ...] = ()
     """The jurors who found it. Its first option carries it."""
+    action: str = ""
+    """What the finding asked for. Jurors get the guidance on that action."""
     objections: tuple[str, ...] = ()
     """What guards hold against it. Jurors are shown these, and carrying it takes every seat."""
     amendable: bool = False

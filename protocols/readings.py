@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import reprlib
 
 from pydantic import JsonValue
 
 from protocols.limits import OptionalText, Text
 from protocols.model import Json, Model
+
+_DEEPEST = 8
 
 
 class Reading(Model):
@@ -54,3 +57,19 @@ class SealedFindings(Model):
     def commitment(self, reading_id: str) -> str:
         parts = [reading_id, self.juror, self.findings, self.salt]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def recordable(finding: object) -> object:
+    """A finding as it is, or spelt out if a record cannot hold it, so that it is only invalid."""
+    try:
+        json.dumps(finding, ensure_ascii=False, allow_nan=False).encode()
+        if _depth(finding) <= _DEEPEST:
+            return finding
+    except (ValueError, RecursionError):
+        pass
+    return reprlib.repr(finding)
+
+
+def _depth(value: object) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + max(map(_depth, inner), default=0)

@@ -32,8 +32,12 @@ class Standing:
     tally: Tally | None = None
     amendment: Amend | None = None
     """The one amendment that a finder has moved, whether or not it was allowed."""
-    amended: bool = False
-    """Whether `motion` is no longer the one that the first ballots were cast on."""
+    original: Motion | None = None
+    """If it was amended, the motion on which the first ballots were cast."""
+
+    @property
+    def amended(self) -> bool:
+        return self.original is not None
 
     def ballots_in(self, round_: int) -> list[Ballot]:
         return [ballot for ballot in self.ballots if ballot.round == round_]

@@ -19,7 +19,8 @@ def next_step(state: MeetingState, now: datetime, count: Count) -> e.RuleStep | 
         return None
     cut_short = _cut_short(state, now)
     if state.balloting:
-        return _balloting_step(state, state.balloting, now, count, hurried=cut_short is not None)
+        hurried = cut_short is not None and not _worth_finishing(state, state.balloting, now)
+        return _balloting_step(state, state.balloting, now, count, hurried=hurried)
     # Like ballots, findings that were paid for are revealed even if the meeting is ending.
     if state.examination and state.examination.stage == "open":
         return close_readings(state.examination, now, hurried=cut_short is not None)
@@ -62,6 +63,16 @@ def _cut_short(state: MeetingState, now: datetime) -> e.RuleStep | None:
     if now >= state.time_limit:
         return _move(state, "timeout", now)
     return _move(state, "leave", now) if state.left else None
+
+
+def _worth_finishing(state: MeetingState, balloting: Balloting, now: datetime) -> bool:
+    """Whether a round that has lost its quorum holds a motion that the leavers did vote on."""
+    if state.rules < 2 or state.adjourning or now >= state.time_limit:
+        return False
+    leavers = [name for name in state.seats if name in state.left]
+    return any(
+        all((key, name) in balloting.commitments for name in leavers) for key, _ in balloting.owed
+    )
 
 
 def _gathering_over(state: MeetingState, now: datetime) -> bool:

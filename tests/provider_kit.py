@@ -59,6 +59,18 @@ class Request:
         return json.JSONDecoder().raw_decode(rest)[0] if found else None
 
     @property
+    def asks_for(self):
+        """`findings`, `ballots` or `answers`, or None if it wants no list."""
+        asked = re.search(r'\{"(findings|ballots|answers)": \[(\.\.\.|\{"motion")', self.prompt)
+        return asked[1] if asked else None
+
+    @property
+    def motions(self):
+        """In a batch, all that is shown of each motion, by its id."""
+        listed = self.prompt.partition("\nThe motions:\n")[2].partition("\n\n")[0]
+        return dict(re.findall(r"^(m\d+) (.*(?:\n  .*)*)", listed, re.MULTILINE))
+
+    @property
     def is_repair(self):
         return "That could not be used." in self.prompt
 
@@ -71,8 +83,40 @@ def ballot(verdict, reason="It follows from the exhibit."):
     return json.dumps({"reason": reason, "verdict": verdict})
 
 
+def ballots(request, verdict=None):
+    """A reply to a batch. `verdict` is a function of what is shown of a motion; by default each
+    gets its first option."""
+
+    def first(shown):
+        listed = re.search(r"^  Verdicts: (.*)$", shown, re.MULTILINE)
+        return json.loads(listed[1])[0] if listed else "yes"
+
+    cast = [
+        {"motion": key, "reason": "It follows.", "verdict": (verdict or first)(shown)}
+        for key, shown in request.motions.items()
+    ]
+    return json.dumps({"ballots": cast})
+
+
+def reader(find, verdict=None):
+    """A callback that reports `find(request)` in each reading, and otherwise is agreeable."""
+
+    def answer(request):
+        if request.asks_for == "findings":
+            return json.dumps({"findings": find(request)})
+        if request.asks_for == "answers":
+            answers = [{"motion": key, "answer": "I stand by it."} for key in request.motions]
+            return json.dumps({"answers": answers})
+        return ballots(request, verdict) if request.asks_for else agreeable(request)
+
+    return answer
+
+
 def agreeable(request):
-    """Votes for the first option, and otherwise says one sentence."""
+    """Votes for the first option, one motion a call, and otherwise says one sentence.
+
+    It cannot read or vote in batches, so its meetings take their docket from similarity.
+    """
     return ballot(request.options[0]) if request.options else "I see it the same way."
 
 

@@ -22,17 +22,17 @@ class Unreadable(Exception):
 
 def read_ballot(reply: str, options: Sequence[str], material: str = "") -> tuple[str, str]:
     """Parse the verdict and the reason, ignoring any ballot quoted from the JSON `material`."""
-    text = _without_thoughts(reply)
+    text = without_thoughts(reply)
     if not text:
         raise Unreadable("The reply was empty.")
     ballots = [
         found
-        for found, source in _objects(text)
+        for found, source in json_objects(text)
         if "verdict" in found and json.dumps(source, ensure_ascii=False)[1:-1] not in material
     ]
     if not ballots:
         raise Unreadable("The reply held no complete JSON ballot.")
-    verdicts = {_option(ballot["verdict"], options) for ballot in ballots}
+    verdicts = {option_named(ballot["verdict"], options) for ballot in ballots}
     if len(verdicts) > 1:
         raise Unreadable("The reply held more than one verdict.")
     reason = ballots[-1].get("reason")
@@ -43,8 +43,8 @@ def read_ballot(reply: str, options: Sequence[str], material: str = "") -> tuple
 
 def read_prose(reply: str) -> str:
     """The words of a speech or a draft. Of a reply in the form of a ballot, they are the reason."""
-    text = _without_thoughts(reply)
-    for found, source in _objects(text):
+    text = without_thoughts(reply)
+    for found, source in json_objects(text):
         bare = text.replace(source, "").strip("` \n") in ("", "json")
         if bare and isinstance(found.get("reason"), str):
             text = found["reason"]
@@ -77,12 +77,12 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text).strip()[:MAX_TEXT]
 
 
-def _without_thoughts(reply: str) -> str:
+def without_thoughts(reply: str) -> str:
     if len(reply) > _LONGEST_REPLY:
         raise Unreadable("The reply was too long.")
     # A tag inside a JSON object is only quoted, so tags are looked for with the objects blanked.
     blanked = reply
-    for _, source in _objects(reply):
+    for _, source in json_objects(reply):
         blanked = blanked.replace(source, " " * len(source), 1)
     kept: list[str] = []
     position = 0
@@ -101,7 +101,7 @@ def _fields(pairs: list[tuple[str, Any]]) -> Json:
     return fields
 
 
-def _objects(text: str) -> Iterator[tuple[Json, str]]:
+def json_objects(text: str) -> Iterator[tuple[Json, str]]:
     """Each outermost JSON object and its source. A field given two values has none."""
     decoder = json.JSONDecoder(object_pairs_hook=_fields, strict=False)
     position = 0
@@ -116,7 +116,7 @@ def _objects(text: str) -> Iterator[tuple[Json, str]]:
             yield found, text[start.start() : position]
 
 
-def _option(verdict: object, options: Sequence[str]) -> str:
+def option_named(verdict: object, options: Sequence[str]) -> str:
     def loose(word: str) -> list[str]:
         return word.casefold().replace("_", " ").split()
 

@@ -69,6 +69,11 @@ class Case(Model):
         """The names of entities and terms that jurors were shown."""
         return {each.name for each in self.entities} | {each.name for each in self.terms}
 
+    @property
+    def tenant(self) -> str:
+        groups = (self.statements, self.entities, self.terms)
+        return next((each.tenant for group in groups for each in group), "")
+
     def motion(self) -> Motion:
         return Motion(
             question=self.question,
@@ -78,7 +83,9 @@ class Case(Model):
             unanimous=self.unanimous,
             exhibit=self.to_json(),
             settled=self.settled,
+            tenant=self.tenant,
             finders=self.found.finders if self.found else (),
+            action=self.found.action if self.found else "",
             objections=self.found.objections if self.found else (),
         )
 
