@@ -11,7 +11,15 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from curation.memory.effects import Edge, Effects
-from curation.memory.snapshot import Entity, Relation, Sparse, Statement, Term, TermCategory
+from curation.memory.snapshot import (
+    Dispute,
+    Entity,
+    Relation,
+    Sparse,
+    Statement,
+    Term,
+    TermCategory,
+)
 from protocols.model import Model
 
 RELATES_TO, SYNTHESIZES, TOPIC = "RELATES_TO", "SYNTHESIZES", "Topic"
@@ -91,6 +99,15 @@ class Rewrite(Model):
         )
         return cls(retired=tuple(retired), written=written, by=tuple(by))
 
+    def net(self) -> tuple[list[Statement], list[Statement], list[Statement]]:
+        """The statements to remove, those to write, and those that it gives back word for word."""
+        coming = {(each.subject, each.text): each for each in self.written}
+        going: list[Statement] = []
+        staying: list[Statement] = []
+        for each in dict.fromkeys(self.retired):
+            (staying if coming.pop((each.subject, each.text), None) else going).append(each)
+        return going, list(coming.values()), staying
+
     @property
     def effects(self) -> Effects:
         texts = [each.text for each in self.written]
@@ -117,6 +134,12 @@ class Doubt(Model):
     """The statements that refute the claims. With none, they are asserted on no evidence."""
     dependants: tuple[Statement, ...] = ()
     reason: str = ""
+
+    def marks(self) -> list[tuple[Statement, Dispute]]:
+        evidence, claims = (tuple(each.text for each in side) for side in (self.by, self.claims))
+        return [(each, Dispute(self.reason, evidence)) for each in self.claims] + [
+            (each, Dispute(self.reason, evidence, claims)) for each in self.dependants
+        ]
 
     @property
     def effects(self) -> Effects:
@@ -269,3 +292,14 @@ class Add(Model):
 _Change = Retire | Rewrite | Doubt | MergeEntities | RenameTerm | Link | Gather | Repoint | Add
 Change = Annotated[_Change, Field(discriminator="op")]
 OPS = frozenset[str](each.model_fields["op"].default for each in get_args(_Change))
+
+
+def as_written(change: Change, verdict: str | None) -> Change:
+    """The change that a store is given.
+
+    A motion on a pair offers one retirement for several verdicts, and only the verdict that
+    carried says whether the survivor repeats the retired statement or supersedes it.
+    """
+    if isinstance(change, Retire) and "supersedes" in (verdict or ""):
+        return change.model_copy(update={"supersedes": True})
+    return change

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from hashlib import blake2b
 
-from curation.memory.snapshot import Term, TermCategory
+from curation.memory.snapshot import Skipped, Term, TermCategory
 
 EXAMPLES = 3
 EXAMPLE_LENGTH = 120
+SORTS_LISTED = 20
 
 _EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
 _YEAR_5000_IN_SECONDS = 1e11
@@ -56,6 +57,30 @@ def as_importance(value: object) -> float | None:
 
 def arrow(source: str, relation_type: str, target: str) -> str:
     return f"{source} -[{relation_type}]-> {target}"
+
+
+class Omissions:
+    """Counts what a read leaves out."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._places: dict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def note(self, what: str, remedy: str, where: str = "", count: int = 1) -> None:
+        self._counts[what, remedy] += count
+        places = self._places[what, remedy]
+        if where and len(places) < EXAMPLES and where[:EXAMPLE_LENGTH] not in places:
+            places.append(where[:EXAMPLE_LENGTH])
+
+    def skipped(self) -> list[Skipped]:
+        """The commonest sorts, and then the rest as one."""
+        sorts = self._counts.most_common()
+        listed = [
+            Skipped(what, count, remedy, tuple(self._places[what, remedy]))
+            for (what, remedy), count in sorts[:SORTS_LISTED]
+        ]
+        rest = sum(count for _, count in sorts[SORTS_LISTED:])
+        return [*listed, Skipped("of rarer sorts", rest)] if rest else listed
 
 
 class Vocabulary:

@@ -1,9 +1,10 @@
 """What curation needs from a memory. Every call blocks, so async callers use a thread."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Protocol, cast, runtime_checkable
 
 from curation.memory.changes import OPS, Change
 from curation.memory.effects import statements_in
@@ -16,6 +17,10 @@ from protocols.model import Json, Model
 
 class Stale(MeshError):
     """The memory no longer holds what the decision was about. Nothing was written."""
+
+
+class Overwritten(Stale):
+    """The change was written, and the memory's owner then saved an older copy over it."""
 
 
 class Edit(Model):
@@ -68,6 +73,26 @@ class Store(Protocol):
         """Restore the before-image, keeping others' later writes. Repeatable, like `commit`."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class FileBased(Protocol):
+    """What a store adds when it has to rewrite a whole file to make one change.
+
+    A meeting's changes are then written together. Each keeps its own edit, to be undone alone.
+    """
+
+    def check_writable(self) -> None:
+        """Raise BadInput if the memory is read-only, so that no jury is paid in vain."""
+
+    def rehearse(self) -> Callable[[Change], Edit]:
+        """Read the memory once, and return a `plan` that sees the effect of its earlier calls."""
+
+    def commit_all(self, edits: Sequence[Edit]) -> list[Stale | None]:
+        """Commit edits in order with one write, and say of each why it failed, if it did."""
+
+    def revert_all(self, edits: Sequence[Edit]) -> list[Stale | None]:
+        """The same for `revert`. The edits come newest first."""
 
 
 @dataclass

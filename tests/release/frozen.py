@@ -61,8 +61,8 @@ def redirect(monkeypatch, folder, neo4j_uri=None):
     """Keep each memory's address, but open the file in `folder` or the graph at `neo4j_uri`."""
     open_file, connect = FileStore.__init__, GraphDatabase.driver
 
-    def open_copy(store, path):
-        open_file(store, folder / path.relative_to(FOLDER))
+    def open_copy(store, path, source):
+        open_file(store, folder / path.relative_to(FOLDER), source)
         store.address = str(path)
 
     def connect_here(uri, **options):

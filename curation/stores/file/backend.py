@@ -6,7 +6,7 @@ from pathlib import Path
 
 from curation.stores.file.check import check_edit as check_edit
 from curation.stores.file.disk import create
-from curation.stores.file.document import observation_text
+from curation.stores.file.document import observation_text, text_key
 from curation.stores.file.spans import dump
 from curation.stores.file.store import FileStore
 from curation.stores.source import MemorySource
@@ -15,12 +15,12 @@ from protocols.errors import BadInput
 
 _RECORD_FIELDS = {
     *("type", "_type", "name", "entityType", "observations"),
-    *("from", "to", "relationType", "relation"),
+    *("from", "to", "source", "target", "relationType", "relation"),
 }
 
 
 def open_store(source: MemorySource) -> Store:
-    return FileStore(_path(source))
+    return FileStore(_path(source), source)
 
 
 def not_copied(store: Store) -> list[str]:
@@ -32,13 +32,11 @@ def not_copied(store: Store) -> list[str]:
             extras["a line that is neither entity nor relation"] += 1
             continue
         extras.update(f"the field {name!r}" for name in record.value.keys() - _RECORD_FIELDS)
-        if record.kind == "entity" and record.type != document.named(record.name)[0].type:
-            extras[f"a second type of the entity {record.name!r}"] += 1
         for value in record.value["observations"] if record.has_list else ():
-            if observation_text(value) is None:
+            if observation_text(value, document.text_keys) is None:
                 extras["an observation without text"] += 1
             elif isinstance(value, dict):
-                rest = value.keys() - {"text" if "text" in value else "content"}
+                rest = value.keys() - {text_key(value, document.text_keys)}
                 extras.update(f"the observations' field {name!r}" for name in rest)
     return [f"Not copied: {what} ({count})." for what, count in sorted(extras.items())]
 

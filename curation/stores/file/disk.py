@@ -9,14 +9,29 @@ from pathlib import Path
 
 from protocols.errors import BadInput, MeshError
 
+MAX_FILE_BYTES = 100_000_000
+
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise BadInput(f"Cannot read the memory {path}: it is not a file.")
+        if status.st_size > MAX_FILE_BYTES:
+            raise BadInput(
+                f"Cannot read the memory {path}: it has {status.st_size:,} bytes, and the limit "
+                f"for one file is {MAX_FILE_BYTES:,}. Split it, or keep it in Neo4j."
+            )
         return path.read_bytes()
     except OSError as error:
         raise BadInput(f"Cannot read the memory {path}: {error.strerror}.") from None
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a read-only file or folder. A rename over the file would ignore its protection."""
+    for each, what in ((path, "it"), (path.parent, "its folder")):
+        if each.exists() and not (each.stat().st_mode & 0o222 and os.access(each, os.W_OK)):
+            raise BadInput(f"Cannot write the memory {path}: {what} is read-only.")
 
 
 @contextmanager
@@ -40,9 +55,7 @@ def sole_writer(path: Path) -> Iterator[int]:
 def replace_if_unchanged(path: Path, folder: int, old: bytes, new: bytes) -> bool:
     """Swap `old` for `new` in one step. Returns False if the file no longer holds `old`."""
     status = path.stat()
-    # Renaming over a file needs no permission on the file, so its protection is honoured here.
-    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise BadInput(f"Cannot write the memory {path}: it is read-only.")
+    check_writable(path)
     spare = path.with_name(f".{path.name[:100]}.mesh-tmp")
     spare.unlink(missing_ok=True)  # Left by a process that was killed.
     try:

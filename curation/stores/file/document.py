@@ -2,12 +2,15 @@
 
 import codecs
 import json
+import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
+from curation.stores.fields import FURTHER_TEXT_KEYS, owner_of
 from curation.stores.file.spans import (
     Span,
     children,
@@ -17,11 +20,15 @@ from curation.stores.file.spans import (
     skip_space,
     value_at,
 )
+from curation.stores.namesakes import Bearer, bearers
 from curation.stores.parsing import digest
+from curation.stores.source import MemorySource
 from protocols.errors import BadInput
 
 Place = tuple[str, int]
 """An entity's name, and which of the records with that name is meant."""
+
+TEXT_KEYS = ("text", "content", *FURTHER_TEXT_KEYS)
 
 _SECTIONS = {"entities": "entity", "relations": "relation"}
 _BYTE_ORDER_MARKS = (
@@ -39,9 +46,15 @@ def observation_key(value: object) -> str:
     return digest(f'"{value}' if isinstance(value, str) else json.dumps(value, sort_keys=True))
 
 
-def observation_text(value: object) -> str | None:
-    text = value.get("text", value.get("content")) if isinstance(value, dict) else value
-    return readable(text) if isinstance(text, str) else None
+def text_key(value: dict[str, Any], preferred: Sequence[str] = ()) -> str | None:
+    return next((key for key in (*preferred, *TEXT_KEYS) if isinstance(value.get(key), str)), None)
+
+
+def observation_text(value: object, preferred: Sequence[str] = ()) -> str | None:
+    """The text of an observation. `preferred` are the memory's `text_properties`."""
+    if isinstance(value, dict) and (key := text_key(value, preferred)):
+        value = value[key]
+    return readable(value) if isinstance(value, str) else None
 
 
 class Observation:
@@ -61,6 +74,8 @@ class Record:
         self.raw = raw
         self.value = value
         self.kind = kind or _kind_of(value)
+        self.offset = 0
+        """Where it began in the text that was read."""
         self._opened: tuple[Span, Row[Observation]] | None = None
 
     def text(self, field: str) -> str:
@@ -83,10 +98,23 @@ class Record:
         return self.text(self.type_field)
 
     @property
-    def ends(self) -> tuple[str, str]:
-        return self.text("from"), self.text("to")
+    def end_fields(self) -> tuple[str, str]:
+        return _end_fields(self.value)
 
     @property
+    def ends(self) -> tuple[str, str]:
+        start, end = self.end_fields
+        return self.text(start), self.text(end)
+
+    @cached_property
+    def owner(self) -> str:
+        return readable(owner_of(self.value))
+
+    def tenant_of(self, observation: object) -> str:
+        layered = isinstance(observation, dict) and readable(owner_of(self.value, observation))
+        return layered or self.owner
+
+    @cached_property
     def key(self) -> str:
         """Identify the record by the fields that the owner keeps when it rewrites the file."""
         names = (self.name,) if self.kind == "entity" else self.ends
@@ -121,12 +149,14 @@ class Record:
         raw = self.render()
         for field, spelling in fields.items():
             spans = members(raw)
-            span = spans[field if field in spans else self.type_field]
+            # The owner may have rewritten the record in its own dialect.
+            own = dict(zip(("from", "to", "source", "target"), self.end_fields * 2, strict=True))
+            span = spans[own.get(field) or (field if field in spans else self.type_field)]
             raw = raw[: span.start] + spelling + raw[span.end :]
         return Record(raw, value_at(raw, 0).value, self.kind)
 
     def fault(self) -> str | None:
-        needed = {"entity": ("name",), "relation": ("from", "to")}.get(self.kind, ())
+        needed = {"entity": ("name",), "relation": self.end_fields}.get(self.kind, ())
         for field in needed:
             if not isinstance(self.value.get(field), str):
                 return f'this {self.kind} has no text in "{field}"'
@@ -135,16 +165,24 @@ class Record:
         return None
 
 
-def _kind_of(value: dict[str, Any]) -> str:
-    for stated in (value.get("_type"), value.get("type")):
-        if isinstance(stated, str) and stated.strip().lower() in _SECTIONS.values():
-            return stated.strip().lower()
-    if "type" not in value and "_type" not in value:
-        if "name" in value and "observations" in value:
-            return "entity"
-        if "from" in value and "to" in value:
-            return "relation"
-    return "other"
+def _end_fields(value: dict[str, Any]) -> tuple[str, str]:
+    other = "source" in value and "target" in value and not ("from" in value or "to" in value)
+    return ("source", "target") if other else ("from", "to")
+
+
+def _kind_of(value: dict[str, Any], further_types: Sequence[str] = ()) -> str:
+    """Go by a record's stated type, or by its shape if it has none or one of the further types."""
+    stated = [value[mark] for mark in ("_type", "type") if mark in value]
+    for each in stated:
+        if isinstance(each, str) and each.strip().lower() in _SECTIONS.values():
+            return each.strip().lower()
+    return shape_of(value) if not stated or stated[0] in further_types else "other"
+
+
+def shape_of(value: dict[str, Any]) -> str:
+    if "name" in value and ("observations" in value or "entityType" in value):
+        return "entity"
+    return "relation" if all(end in value for end in _end_fields(value)) else "other"
 
 
 Item = TypeVar("Item", Observation, Record)
@@ -203,8 +241,10 @@ class Row(Generic[Item]):
 class Document:
     """A whole file: JSON lines, one array of records, or one object with two such arrays."""
 
-    def __init__(self, data: bytes, origin: str) -> None:
+    def __init__(self, data: bytes, origin: str, source: MemorySource | None = None) -> None:
         self.origin = origin
+        self.text_keys = source.text_properties if source else ()
+        self._further_types = source.labels if source else ()
         self._encoding = next(
             (e for mark, e in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8"
         )
@@ -217,9 +257,16 @@ class Document:
         self._row_of: dict[str, Row[Record]] = {}
         self._named: dict[str, list[Record]] | None = None
         self.in_lines = False
+        self.steps_taken = 0
+        """Tells whether an edit that failed had already changed something."""
         self._divide(list(self._top_values()))
-        if any(self.records()) and not any(map(_is_memory, self.records())):
-            raise BadInput(f"{origin} has an unknown layout: it holds no entity and no relation.")
+        if any(self.records()) and all(
+            r.kind == "other" and not is_marker(r) for r in self.records()
+        ):
+            raise BadInput(
+                f"{origin} has an unknown layout: it holds no entity and no relation. If its lines "
+                "are such under another type, name that type in the memory's labels."
+            )
 
     def _top_values(self) -> Iterator[Span]:
         text = self._text
@@ -261,7 +308,9 @@ class Document:
         for span in spans:
             if not isinstance(span.value, dict):
                 raise self._broken(span.start, "expected a JSON object")
-            record = Record(self._text[span.start : span.end], span.value, kind)
+            its_kind = kind or _kind_of(span.value, self._further_types)
+            record = Record(self._text[span.start : span.end], span.value, its_kind)
+            record.offset = span.start
             if fault := record.fault():
                 raise self._broken(span.start, fault)
             records.append(record)
@@ -270,8 +319,16 @@ class Document:
         self._row_of.update(dict.fromkeys([kind] if kind else _SECTIONS.values(), row))
 
     def _broken(self, at: int, fault: str) -> BadInput:
-        line = self._text.count("\n" if "\n" in self._text else "\r", 0, at) + 1
-        return BadInput(f"{self.origin}, line {line}: {fault}.")
+        return BadInput(f"{self.origin}, line {self.line_at(at)}: {fault}.")
+
+    def line_at(self, offset: int) -> int:
+        return bisect_left(self._line_ends, offset) + 1
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [
+            each.start() for each in re.finditer("\n" if "\n" in self._text else "\r", self._text)
+        ]
 
     def records(self, kind: str | None = None) -> Iterable[Record]:
         every = (record for _, _, row in self._rows for record in row.items)
@@ -287,6 +344,21 @@ class Document:
                 self._named[record.name].append(record)
         return self._named.get(name, [])
 
+    def bearers(self, name: str) -> list[Bearer[int]]:
+        """The things with this name, each with the numbers of its records among `named`."""
+        return bearers(name, ((r.owner, r.type, nth) for nth, r in enumerate(self.named(name))))
+
+    def ends_of(self, relation: Record) -> tuple[str, str]:
+        """The ids of a relation's two entities. Of namesakes, its owner's first is taken."""
+
+        def meant(name: str) -> str:
+            found = self.bearers(name) if len(self.named(name)) > 1 else []
+            found.sort(key=lambda each: each.entity.tenant != relation.owner)
+            return found[0].entity.id if found else name
+
+        start, end = relation.ends
+        return meant(start), meant(end)
+
     def entities_changed(self) -> None:
         self._named = None
 
@@ -294,7 +366,9 @@ class Document:
         """Parse a record for this file, whose owner may have turned it into lines meanwhile."""
         value = value_at(raw, 0).value
         spread = any("\n" in record.raw for record in self.records()) if "\n" in raw else False
-        if self.in_lines and (_kind_of(value) != kind or ("\n" in raw and not spread)):
+        if self.in_lines and (
+            _kind_of(value, self._further_types) != kind or ("\n" in raw and not spread)
+        ):
             value = {"type": kind} | value
             raw = dump(value)
         return Record(raw, value, kind)
@@ -307,8 +381,9 @@ class Document:
         return "".join([*parts, self._text[at:]]).encode(self._encoding, self._errors)
 
 
-def _is_memory(record: Record) -> bool:
-    return record.kind != "other" or record.value.get("type") == "_aim"
+def is_marker(record: Record) -> bool:
+    """Whether this is the line by which `mcp-knowledge-graph` knows its own files."""
+    return record.value.get("type") == "_aim"
 
 
 def _start(member: tuple[str, Span]) -> int:

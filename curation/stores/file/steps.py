@@ -5,6 +5,8 @@ many equal items there were before it, which tells whether it has been taken alr
 """
 
 import json
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
@@ -13,6 +15,8 @@ from curation.stores.file.spans import dump, value_at
 from curation.stores.store import Stale
 
 NEIGHBOURS = 6
+
+Target = tuple[Place | None, str]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ class Step:
     new_count: int = 0
     dangling: int = 0
     """The relations that named an entity before it was put, and so do not keep it."""
+    bearer: dict[str, str] = field(default_factory=dict)
+    """The `owner` and `type` of its record, if that has an owner or a namesake."""
+
+    @property
+    def target(self) -> Target:
+        return self.place, self.key
 
     def inverse(self) -> "Step":
         if self.action == "swap":
@@ -63,29 +73,41 @@ class Step:
         return cls(**fields | {"place": fields["place"] and tuple(fields["place"])})
 
 
-def holder(document: Document, place: Place) -> Record | None:
+def holder(document: Document, place: Place, bearer: dict[str, str]) -> Record | None:
+    """The record at a place, which is never another owner's or a namesake's that has moved up."""
     name, nth = place
     records = document.named(name)
-    return records[nth] if nth < len(records) and records[nth].has_list else None
+    found = records[nth : nth + 1]
+    if bearer:
+        found = [each for each in (*found, *records) if each.owner == bearer["owner"]]
+        found = [each for each in found if bearer.get("type", each.type) == each.type]
+    return found[0] if found and found[0].has_list else None
 
 
-def row_of(document: Document, kind: str, place: Place | None) -> Row[Any] | None:
-    if place is None:
-        return document.row(kind)
-    record = holder(document, place)
+def row_of(document: Document, step: Step) -> Row[Any] | None:
+    if step.place is None:
+        return document.row(step.kind)
+    record = holder(document, step.place, step.bearer)
     return record.observations if record else None
 
 
 def is_due(document: Document, step: Step) -> bool:
-    row = row_of(document, step.kind, step.place)
+    row = row_of(document, step)
     count = row.counts[step.key] if row else 0
     return count <= step.count if step.action == "put" else count >= step.count
 
 
-def progress(document: Document, steps: list[Step]) -> set[bool]:
-    """For each item that the steps change, whether the change is still to be made."""
-    first = {(s.place, s.key): s for s in reversed(steps) if s.action != "need"}
-    return {is_due(document, step) for step in first.values()}
+def progress(document: Document, steps: Iterable[Step]) -> set[bool]:
+    """For each item that the steps leave changed, whether the change is still to be made."""
+    first: dict[Target, Step] = {}
+    gained: Counter[Target] = Counter()
+    for step in steps:
+        if step.action != "need":
+            first.setdefault(step.target, step)
+            gained[step.target] += 1 if step.action == "put" else -1
+            if step.action == "swap":
+                gained[None, step.new_key] += 1
+    return {is_due(document, step) for target, step in first.items() if gained[target]}
 
 
 def advance(document: Document, steps: list[Step]) -> None:
@@ -97,16 +119,20 @@ def advance(document: Document, steps: list[Step]) -> None:
             raise Stale(f"{document.origin} has gained more on {step.about}")
 
 
+def inverses(steps: list[Step]) -> list[Step]:
+    return [step.inverse() for step in reversed(steps) if step.action != "need"]
+
+
 def retreat(document: Document, steps: list[Step]) -> None:
     """Take back each step that still stands. An entity that others have built on stays."""
-    for step in reversed(steps):
-        if step.action != "need" and is_due(document, inverse := step.inverse()):
+    for inverse in inverses(steps):
+        if is_due(document, inverse):
             take(document, inverse)
 
 
 def take(document: Document, step: Step) -> bool:
     """Make this step. Returns False, having done nothing, if it would cut an entity in use."""
-    row = row_of(document, step.kind, step.place)
+    row = row_of(document, step)
     if row is None:
         missing = f"the entity {step.place[0]!r}" if step.place else f"a place for {step.about}"
         raise Stale(f"{document.origin} no longer holds {missing}")
@@ -114,13 +140,14 @@ def take(document: Document, step: Step) -> bool:
         item, gap = _revive(document, step)
         row.put(_vacancy(row.keys, step), item, gap)
     else:
-        index = _nearest(row.keys, step.key, step.index)
+        index = _index_of(row, step)
         if step.action == "swap":
             row.replace(index, row.items[index].respelt(step.new))
         elif step.kind == "entity" and in_use(document, row.items[index], step.dangling):
             return False
         else:
             row.cut(index)
+    document.steps_taken += 1
     if step.kind == "entity":
         document.entities_changed()
     return True
@@ -141,12 +168,22 @@ def _revive(document: Document, step: Step) -> tuple[Record | Observation, str |
     if step.place is None:
         return document.new_record(step.raw, step.kind), step.gap
     value = value_at(step.raw, 0).value
-    record = holder(document, step.place)
+    record = holder(document, step.place, step.bearer)
     breaks = "\n" in step.raw + (step.gap or "")
     if breaks and document.in_lines and record and "\n" not in record.raw:
         # The owner has rewritten an indented file as lines, where a line break ends a record.
         return Observation(dump(value), value), None
     return Observation(step.raw, value), step.gap
+
+
+def _index_of(row: Row[Any], step: Step) -> int:
+    """A record's key leaves out its owner, so of records with one key the owner's own is taken."""
+    if step.place is None and step.bearer:
+        owner = step.bearer["owner"]
+        keys = [each.key if each.owner == owner else "" for each in row.items]
+        if step.key in keys:
+            return _nearest(keys, step.key, step.index)
+    return _nearest(row.keys, step.key, step.index)
 
 
 def _nearest(keys: list[str], key: str, index: int) -> int:
