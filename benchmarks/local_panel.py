@@ -20,6 +20,7 @@ from types import SimpleNamespace
 import torch
 from transformers import AutoModelForSequenceClassification
 
+from curation.inference import downloads, embedding
 from curation.panel import PANEL, EntailmentJudge
 from curation.panel.entailment import EntailmentModel
 
@@ -40,8 +41,9 @@ class Plain(EntailmentModel):
 def released(checkout):
     """The model class of a checkout that ran on torch."""
     folder = checkout / "curation" / "panel"
-    shortcuts = runpy.run_path(folder / "shortcuts.py")
-    sys.modules["curation.panel.shortcuts"] = SimpleNamespace(**shortcuts)
+    shortcuts = SimpleNamespace(**runpy.run_path(folder / "shortcuts.py"))
+    sys.modules["curation.panel.shortcuts"] = shortcuts
+    sys.modules |= {"curation.downloads": downloads, "curation.embedding": embedding}
     return runpy.run_path(folder / "entailment.py")["EntailmentModel"]
 
 

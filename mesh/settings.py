@@ -4,9 +4,9 @@ import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from platformdirs import user_data_path
+from platformdirs import user_config_path, user_data_path
 from pydantic import ConfigDict, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -21,6 +21,7 @@ from protocols.saved_text import read_saved
 from protocols.spec import Budget, Voting
 
 DEFAULT_FILE = Path("mesh.toml")
+WEB_ADDRESS = r"^https?://[^\s/]\S*$"
 
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -74,9 +75,20 @@ class Limits(Model):
 
 
 class WebhookSettings(Model):
-    url: str = Field(pattern=r"^https?://[^\s/]\S*$", repr=False)
-    secret_env: Variable
+    url: str | None = Field(default=None, pattern=WEB_ADDRESS, repr=False)
+    url_env: Variable | None = None
+    """The environment variable that holds the address, where the address is itself a secret."""
+    secret_env: Variable | None = None
     """The environment variable that holds the secret with which summaries are signed."""
+    format: Literal["json", "slack"] = "json"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.url is None) == (self.url_env is None):
+            raise ValueError("give either url or url_env")
+        if self.format == "json" and self.secret_env is None:
+            raise ValueError('give secret_env, unless format is "slack"')
+        return self
 
 
 class ToolServerSettings(Model):
@@ -157,12 +169,23 @@ class Settings:
         return len(self.file.memories) == 1
 
 
+def user_file() -> Path:
+    """The settings that apply in any working folder that has none of its own."""
+    return user_config_path("jury-mesh", appauthor=False) / DEFAULT_FILE
+
+
+def settings_file(config: Path | None = None) -> Path | None:
+    """The file that is named, or else the working folder's, or else the user's."""
+    named = config or Environment().config
+    found = named or next(filter(Path.exists, (DEFAULT_FILE, user_file())), None)
+    return found and found.expanduser()
+
+
 def load_settings(config: Path | None = None) -> Settings:
     env = Environment()
-    path = config or env.config
-    if path is None and not DEFAULT_FILE.exists():
+    path = settings_file(config)
+    if path is None:
         return Settings(env, _with_neo4j_uri(SettingsFile()), Path.cwd())
-    path = (path or DEFAULT_FILE).expanduser()
     text = read_saved(path, "the settings")
     try:
         file = SettingsFile.model_validate(tomllib.loads(text))

@@ -3,6 +3,7 @@
 import os
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -46,10 +47,20 @@ def pytest_configure(config):
     isolate(patch)
 
 
+def own_config_folder(patch, folder):
+    """Hide the user's mesh.toml, but not the settings that say where packages come from."""
+    real = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    for installer in ("pip", "uv"):
+        if (real / installer).exists():
+            (folder / installer).symlink_to((real / installer).resolve())
+    patch.setenv("XDG_CONFIG_HOME", str(folder))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _session_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MESH_HOME", str(tmp_path_factory.mktemp("session-home")))
+        own_config_folder(patch, tmp_path_factory.mktemp("session-config"))
         yield
 
 
@@ -60,6 +71,7 @@ def mesh_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         isolate(patch)
         patch.setenv("MESH_HOME", str(home))
+        own_config_folder(patch, tmp_path_factory.mktemp("config"))
         yield home
 
 

@@ -33,7 +33,7 @@ MemoryOption = Annotated[
 ]
 LimitOption = Annotated[int, typer.Option(min=1, max=1_000_000, help="The most to show.")]
 
-_FORMAT_NAMES = {"json": "json", "markdown": "markdown", "md": "markdown", "csv": "csv"}
+_FORMAT_NAMES = {name: name for name in ("json", "markdown", "csv", "digest")} | {"md": "markdown"}
 
 
 def memory_filter(text: str | None) -> str | None:
@@ -113,7 +113,7 @@ def show(
 
 @app.command()
 def why(
-    text: Annotated[list[str], typer.Argument(help="A statement or name, or some of its words.")],
+    text: Annotated[list[str], typer.Argument(help="A statement or name, in its words or yours.")],
     memory: MemoryOption = None,
     limit: LimitOption = 20,
     as_json: JsonOption = False,
@@ -127,12 +127,14 @@ def why(
 
     async def work(runtime: "Runtime") -> "tuple[list[Json], int]":
         where = checked(Period, memory=memory_filter(memory)).memory
-        found = await mentions(runtime.clerk, " ".join(text), where)
+        found = await mentions(runtime.clerk, " ".join(text), where, runtime.curator.embedder)
         return await explain(runtime.clerk, found[:limit]), len(found)
 
     answers, total = run(work, config, as_json)
     if as_json:
         return print_json({"decisions": answers, "total": total})
+    if answers and answers[0]["byMeaning"]:
+        out.print("No statement has those words. These are the closest in meaning.\n", style="dim")
     for answer in answers:
         out.print(f"“{one_line(answer['statement'], 600)}”", style="bold")
         print_hanging(out, Text("  "), Text(one_line(answer["account"], 2000)))
@@ -154,7 +156,7 @@ def export(
     meeting: Annotated[str, typer.Argument(metavar="ID", help="An id, its start, or `latest`.")],
     format_: Annotated[
         str | None,
-        typer.Option("--format", help="json, markdown or csv. Default: by --output, or json."),
+        typer.Option("--format", help="json, markdown, csv or digest. Default: by -o, or json."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A file. Default: standard output.")
@@ -173,7 +175,7 @@ def export(
             _FORMAT_NAMES.get(format_.lower()) if format_ else _FORMAT_NAMES.get(suffix, "json")
         )
         if chosen is None:
-            raise BadInput(f"--format: {format_!r} is not json, markdown or csv.")
+            raise BadInput(f"--format: {format_!r} is not json, markdown, csv or digest.")
         meeting_id = await runtime.ledger.resolve(split_id(meeting)[0])
         document = await exported(runtime.ledger, meeting_id, cast(Format, chosen))
         if output:

@@ -39,7 +39,7 @@ class Verifying(OfMeeting):
 
 
 class Asking(Paged):
-    text: Words = Field(description="A statement or name, or some of its words.")
+    text: Words = Field(description="A statement or name, in its words or your own.")
     memory: Words | None = Field(default=None, description="Default: every memory.")
 
 
@@ -98,7 +98,9 @@ async def verify_record(request: Request, arguments: Verifying) -> Verification:
 async def why(request: Request, arguments: Asking) -> ExplanationPage:
     """Find what happened to a statement, and who decided. Each decision has a plain `account`."""
     clerk = request.runtime.clerk
-    found = await mentions(clerk, arguments.text, arguments.memory)
+    found = await mentions(
+        clerk, arguments.text, arguments.memory, request.runtime.curator.embedder
+    )
     explained = await explain(clerk, arguments.page(found))
     return ExplanationPage(decisions=explained, **arguments.place(len(found)))
 

@@ -7,7 +7,7 @@ from mesh.runtime import Runtime
 from mesh.service.scheduler import keep_schedules
 from mesh.service.seating import SeatFiller
 from mesh.service.supervisor import Supervisor
-from mesh.service.webhook import keep_delivering, secret_of
+from mesh.service.webhook import destination, keep_delivering
 from mesh.tasks import alongside
 from mesh.views.statistics import keep_counting
 
@@ -20,7 +20,7 @@ async def running(runtime: Runtime, jury: bool) -> AsyncIterator[None]:
     """
     runtime.clerk.notary.check()
     if webhook := runtime.settings.file.webhook:
-        secret_of(webhook)  # A missing secret is reported now, not after the first meeting.
+        destination(webhook)  # A missing secret is reported now, not after the first meeting.
     loops = [Supervisor(runtime).run(), keep_schedules(runtime), keep_counting(runtime.ledger)]
     if webhook:
         loops.append(keep_delivering(runtime, webhook))

@@ -3,8 +3,11 @@
 import asyncio
 import hashlib
 import hmac
+import html
+import json
 import logging
 import os
+import re
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
@@ -24,10 +27,12 @@ from meetings.driver import RecordClosed
 from meetings.ledger import MEETINGS
 from meetings.schedules import RunRow, ScheduleRow
 from meetings.tables import table
+from mesh.escaping import one_line
 from mesh.runtime import Runtime
 from mesh.service.supervisor import ApplyAbandoned
-from mesh.settings import Settings, WebhookSettings
+from mesh.settings import WEB_ADDRESS, Settings, WebhookSettings
 from mesh.tasks import alarm, repeat
+from mesh.views.digest import digest
 from protocols.errors import BadInput, MeshError, Unavailable
 from protocols.model import Json
 
@@ -61,10 +66,28 @@ class DeliveryRow(SQLModel, table=True):
 _DELIVERIES = table(DeliveryRow)
 
 
-def secret_of(webhook: WebhookSettings) -> bytes:
-    if secret := os.environ.get(webhook.secret_env, "").strip():
-        return os.fsencode(secret)
-    raise BadInput(f"webhook.secret_env: the variable {webhook.secret_env} is not set.")
+def destination(webhook: WebhookSettings) -> tuple[str, bytes | None]:
+    """The address to post to, and the secret to sign with, if there is one."""
+    url = webhook.url or _variable("url_env", webhook.url_env or "")
+    if not re.match(WEB_ADDRESS, url):
+        raise BadInput(f"webhook.url_env: {webhook.url_env} does not hold an http(s):// address.")
+    secret = webhook.secret_env and _variable("secret_env", webhook.secret_env)
+    return url, os.fsencode(secret) if secret else None
+
+
+def _variable(setting: str, name: str) -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise BadInput(f"webhook.{setting}: the variable {name} is not set.")
+
+
+def as_slack_message(summary: Json) -> Json:
+    """The digest in a code block, within which no text can format, mention or disguise a link."""
+    about = summary.get("schedule") or summary.get("meetingId")
+    outcome = f"Jury Mesh: {about}: {summary['event']}. {summary['reason']}"
+    text = summary.get("digest") or one_line(outcome, 1_000)
+    inert = html.escape(text.strip(), quote=False).replace("`", "ˋ")
+    return {"text": f"```\n{inert}\n```", "unfurl_links": False, "unfurl_media": False}
 
 
 async def keep_delivering(runtime: Runtime, webhook: WebhookSettings) -> NoReturn:
@@ -145,6 +168,7 @@ async def _summary(runtime: Runtime, meeting_id: str) -> Json:
         "schedule": meeting_plan(state).schedule,
         "decisions": Counter(decision["status"] for decision in report["decisions"]),
         "insights": highlights(fold_decisions(state, events)),
+        "digest": await asyncio.to_thread(digest, state, events),
         "head": {"seq": events[-1].seq, "hash": events[-1].hash},
     }
 
@@ -152,11 +176,11 @@ async def _summary(runtime: Runtime, meeting_id: str) -> Json:
 async def _send_due(runtime: Runtime, webhook: WebhookSettings) -> None:
     query = select(DeliveryRow).where(col(DeliveryRow.next_at) <= stamp(runtime.clerk.clock()))
     if due := await runtime.ledger.find(query.order_by(col(DeliveryRow.next_at)).limit(_AT_ONCE)):
-        secret = secret_of(webhook)
-        await asyncio.gather(*(_attempt(runtime, webhook.url, secret, row) for row in due))
+        destination(webhook)  # A missing variable must not use up an attempt.
+        await asyncio.gather(*(_attempt(runtime, webhook, row) for row in due))
 
 
-async def _attempt(runtime: Runtime, url: str, secret: bytes, row: DeliveryRow) -> None:
+async def _attempt(runtime: Runtime, webhook: WebhookSettings, row: DeliveryRow) -> None:
     clock, attempt = runtime.clerk.clock, row.attempts + 1
     this = update(_DELIVERIES).where(_DELIVERIES.c.id == row.id)
     # One process wins each attempt. If it dies, the delivery falls due again by itself.
@@ -164,7 +188,7 @@ async def _attempt(runtime: Runtime, url: str, secret: bytes, row: DeliveryRow) 
     taking = this.where(_DELIVERIES.c.attempts == row.attempts)
     if not await runtime.ledger.execute(taking.values(attempts=attempt, next_at=lapses)):
         return
-    failure = await _post(url, secret, row)
+    failure = await _post(webhook, row)
     next_at = None
     if failure and row.created_at < stamp(clock() - PATIENCE):
         log.error("The webhook never took %s, which is given up: %s", row.id, failure)
@@ -174,15 +198,15 @@ async def _attempt(runtime: Runtime, url: str, secret: bytes, row: DeliveryRow) 
     await runtime.ledger.execute(this.values(next_at=next_at))
 
 
-async def _post(url: str, secret: bytes, row: DeliveryRow) -> str | None:
+async def _post(webhook: WebhookSettings, row: DeliveryRow) -> str | None:
     """Send a delivery, and return why it failed. The URL may hold a token, so is not logged."""
     logging.getLogger("httpx").setLevel(logging.WARNING)
-    body = row.body.encode()
-    headers = {
-        "Content-Type": "application/json",
-        "X-Mesh-Delivery": row.id,
-        "X-Mesh-Signature": f"sha256={hmac.new(secret, body, hashlib.sha256).hexdigest()}",
-    }
+    url, secret = destination(webhook)
+    slack = webhook.format == "slack"
+    body = (canonical(as_slack_message(json.loads(row.body))) if slack else row.body).encode()
+    headers = {"Content-Type": "application/json", "X-Mesh-Delivery": row.id}
+    if secret:
+        headers["X-Mesh-Signature"] = f"sha256={hmac.new(secret, body, hashlib.sha256).hexdigest()}"
     try:
         async with (
             asyncio.timeout(TIMEOUT_SECONDS),

@@ -1,4 +1,4 @@
-"""A record as a file: JSON to verify, Markdown to read, CSV for a spreadsheet."""
+"""A record as a file: JSON to verify, Markdown to read, CSV for a spreadsheet, a digest."""
 
 import asyncio
 import csv
@@ -12,18 +12,22 @@ from typing import Literal
 import jinja2
 
 from curation.records.record import summary_of
+from meetings.chain import Event
 from meetings.ledger import Ledger
+from meetings.mirror import Mirror
 from meetings.record import signed_chain
 from mesh.escaping import one_line
+from mesh.views.digest import digest
 from protocols.errors import MeshError
 from protocols.model import Json, Model
 
-Format = Literal["json", "markdown", "csv"]
+Format = Literal["json", "markdown", "csv", "digest"]
 
 FILE_TYPES: dict[Format, tuple[str, str]] = {
     "json": (".json", "application/json"),
     "markdown": (".md", "text/markdown"),
     "csv": (".csv", "text/csv"),
+    "digest": (".txt", "text/plain"),
 }
 
 # What opens markup anywhere in a line, or makes a link of a bare address.
@@ -46,12 +50,12 @@ class Export(Model):
 
 async def export(ledger: Ledger, meeting_id: str, format_: Format) -> Export:
     chain = await signed_chain(ledger, meeting_id)
-    write = {"json": _as_json, "markdown": _as_markdown, "csv": _as_csv}[format_]
+    writers = {"json": _as_json, "markdown": _as_markdown, "csv": _as_csv, "digest": _as_digest}
     suffix, media_type = FILE_TYPES[format_]
     return Export(
         filename=f"meeting-{meeting_id}{suffix}",
         media_type=media_type,
-        content=await asyncio.to_thread(write, chain),
+        content=await asyncio.to_thread(writers[format_], chain),
     )
 
 
@@ -61,6 +65,13 @@ def _as_json(chain: Json) -> str:
     with suppress(MeshError):
         document["summary"] = summary_of(chain)
     return json.dumps(document | {"events": chain["events"]}, indent=1) + "\n"
+
+
+def _as_digest(chain: Json) -> str:
+    events = [Event.from_json(document) for document in chain["events"]]
+    mirror = Mirror(chain["meetingId"])
+    mirror.absorb(events)
+    return digest(mirror.state, events)
 
 
 def _as_markdown(chain: Json) -> str:

@@ -4,10 +4,12 @@ import asyncio
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import select
 
 from curation.decisions.decision import Decision
+from curation.inference.embedding import Embedder
 from curation.memory.effects import Effects, statements_in, text_of
 from curation.memory.snapshot import Entity
 from curation.records.report import decision_report
@@ -19,9 +21,19 @@ from mesh.views.decision_detail import histories
 from protocols.errors import BadInput
 from protocols.model import Json
 
-Mention = tuple[Decision, str]
-"""A decision, and the statement or name in it that was asked about."""
 
+class Mention(NamedTuple):
+    """A decision, and the statement or name in it that was asked about."""
+
+    decision: Decision
+    text: str
+    by_meaning: bool = False
+
+
+_CLOSE_ENOUGH = 0.3
+"""The least cosine between a question and a statement that is offered as its answer."""
+_RUNNERS_UP = 0.1
+"""How far behind the closest statement another may be, and still be offered."""
 _DECISIONS = table(DecisionRow)
 _UNCHANGED = {
     "hung": "Kept, because the jury did not agree.",
@@ -32,21 +44,28 @@ _UNCHANGED = {
 }
 
 
-async def mentions(clerk: Clerk, text: str, memory: str | None = None) -> list[Mention]:
-    """Decisions on that text, or else on all its words. Changes come first, the newest first."""
+async def mentions(
+    clerk: Clerk, text: str, memory: str | None, embedder: Embedder
+) -> list[Mention]:
+    """Decisions on that text, or else on all its words, or else on what is closest in meaning.
+
+    Changes come first, and then the newest, or the closest.
+    """
     asked = _plain(text)
     if not asked:
         raise BadInput("text: give some words of the statement.")
     row = _DECISIONS.c
     query = select(row.document).order_by(row.updated_at.desc(), row.id)
-    # Documents are stored as ASCII, so only plain letters can narrow the search there.
-    letters = re.findall("[a-z0-9]+", unicodedata.normalize("NFC", text).lower())
-    for word in sorted(letters, key=len)[-2:]:
-        query = query.where(row.document.icontains(word))
     if memory:
         query = query.where(row.meeting_id.in_(select(MEETINGS.c.id).where(about_memory(memory))))
-    documents = [found.document for found in await clerk.ledger.rows(query)]
-    return await asyncio.to_thread(_matching, documents, asked)
+    # Documents are stored as ASCII, so only plain letters can narrow the search there.
+    letters = re.findall("[a-z0-9]+", unicodedata.normalize("NFC", text).lower())
+    narrowed = query.where(*map(row.document.icontains, sorted(letters, key=len)[-2:]))
+    documents = [found.document for found in await clerk.ledger.rows(narrowed)]
+    if not (matches := await asyncio.to_thread(_matching, documents, asked)):
+        documents = [found.document for found in await clerk.ledger.rows(query)]
+        matches = await asyncio.to_thread(_closest, documents, text, embedder)
+    return sorted(matches, key=lambda mention: mention.decision.status != "applied")
 
 
 def _plain(text: str) -> str:
@@ -61,10 +80,31 @@ def _matching(documents: Sequence[str], asked: str) -> list[Mention]:
         # The shortest is the closest, where one statement holds the other.
         texts = sorted(_texts(decision), key=len)
         if found := [text for text in texts if asked in _plain(text)]:
-            whole.append((decision, found[0]))
+            whole.append(Mention(decision, found[0]))
         elif found := [text for text in texts if all(w in _plain(text) for w in asked.split())]:
-            scattered.append((decision, found[0]))
-    return sorted(whole or scattered, key=lambda mention: mention[0].status != "applied")
+            scattered.append(Mention(decision, found[0]))
+    return whole or scattered
+
+
+def _closest(documents: Sequence[str], question: str, embedder: Embedder) -> list[Mention]:
+    """Each decision's closest text. A statement is read with its subject, which it often omits."""
+    candidates, readings = [], []
+    for decision in map(Decision.model_validate_json, documents):
+        subjects = {each.text: f"{each.subject}: " for each in decision.case.statements}
+        for text in _texts(decision):
+            for reading in dict.fromkeys((text, subjects.get(text, "") + text)):
+                candidates.append(Mention(decision, text, by_meaning=True))
+                readings.append(reading)
+    if not candidates:
+        return []
+    scores = embedder.embed(readings) @ embedder.embed([question])[0]
+    floor = max(_CLOSE_ENOUGH, scores.max() - _RUNNERS_UP)
+    close = [candidates[at] for at in (-scores).argsort(kind="stable") if scores[at] >= floor]
+    best: dict[str, Mention] = {}
+    # People ask after what has gone, so within a decision a retired statement comes first.
+    for mention in sorted(close, key=lambda each: _fate(each.decision, each.text)[0] != "retired"):
+        best.setdefault(mention.decision.id, mention)
+    return list(best.values())
 
 
 def _texts(decision: Decision) -> list[str]:
@@ -77,14 +117,15 @@ def _texts(decision: Decision) -> list[str]:
 
 
 async def explain(clerk: Clerk, found: Sequence[Mention]) -> list[Json]:
-    meetings = {decision.meeting_id for decision, _ in found}
+    meetings = {decision.meeting_id for decision, *_ in found}
     steps = {meeting_id: await histories(clerk, meeting_id) for meeting_id in meetings}
     answers = []
-    for decision, text in found:
+    for decision, text, by_meaning in found:
         history = steps[decision.meeting_id][decision.motion_id]
         fate, told = _fate(decision, text)
         account = " ".join([told, _decided_by(decision), *_written_by(history)])
         answer = {"statement": text, "fate": fate, "account": account, "history": history}
+        answer["byMeaning"] = by_meaning
         answers.append(decision_report(decision).to_json() | {"memory": decision.memory} | answer)
     return answers
 

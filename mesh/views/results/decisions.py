@@ -75,6 +75,7 @@ class DecisionDetail(DocketEntry):
 class Explanation(DecisionReport):
     memory: str
     statement: str = Field(description="The statement or name that was asked about.")
+    by_meaning: bool = Field(default=False, description="No words matched; this one is close.")
     fate: str = Field(description="What became of it, such as kept, retired or restored.")
     account: str
     history: list[HistoryEntry]
