@@ -31,6 +31,7 @@ class JurorProfile(Model):
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     timeout: float = Field(default=60, gt=0, description="Seconds for one call.")
     concurrency: int = Field(default=8, ge=1, description="Calls in flight at its endpoint.")
+    reads: bool = Field(default=True, description="If false it only votes, on one motion a call.")
     reasoning_effort: Effort | None = None
     max_tokens: int | None = Field(default=None, ge=1, description="For a reply and its thinking.")
     requests_per_minute: float | None = Field(default=None, gt=0)

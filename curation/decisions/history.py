@@ -54,8 +54,12 @@ class History:
         return bool(settled and settled.precedent == word.id and not decision.binding)
 
     def waiting(self) -> list[Decision]:
-        """The questions that need a person, each once, the most valuable first."""
-        latest = [earlier[-1] for earlier in self._by_question.values()]
+        """The questions that need a person, each once, the most valuable first.
+
+        A motion that only lacked ballots is no question for a person: the next jury takes it.
+        """
+        heard = ([each for each in known if not each.retry] for known in self._by_question.values())
+        latest = [earlier[-1] for earlier in heard if earlier]
         # A ruling that a guard keeps from reaching newer statements is a question once more.
         open_ = [each for each in latest if each.status in WAITING and not each.binding]
         open_ = [each for each in open_ if not self.overruled(each)]

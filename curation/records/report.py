@@ -11,6 +11,7 @@ from curation.decisions.decision import Decision, Status, fold_decisions
 from curation.decisions.docket import Surveyed
 from curation.decisions.health import Health, HealthMeasured
 from curation.memory.changes import Change
+from curation.records.absences import JurorFailure, juror_failures, unheard_motions
 from meetings.chain import Event, stamp
 from meetings.clerk import Clerk
 from protocols.events import Outcome
@@ -49,6 +50,7 @@ class DecisionReport(Model):
     before: list[str] | None = Field(description="The affected lines, once it has been written.")
     after: list[str] | None
     precedent: str | None = Field(description="The earlier decision that settled it, if any.")
+    retry: bool = Field(default=False, description="It lacked ballots, and is asked again.")
     ruled_by: str | None
     updated_at: str
 
@@ -122,6 +124,8 @@ class MeetingReport(MeetingHeading):
     cost_usd: float
     backlog: int = Field(description="Nominated, but left for a later meeting.")
     remembered: int = Field(description="Not asked again, having been decided before.")
+    failures: list[JurorFailure] = Field(default=[], description="Ballots and readings not given.")
+    unheard: int = Field(default=0, description="Motions left undecided by a failed ballot.")
     health: HealthChange
     decisions: list[DecisionReport]
     agreements: list[Agreement]
@@ -153,6 +157,7 @@ def decision_report(decision: Decision) -> DecisionReport:
         before=list(edit.before) if edit else None,
         after=list(edit.after) if edit else None,
         precedent=case.settled.precedent if case.settled else None,
+        retry=decision.retry,
         ruled_by=decision.ruled_by,
         updated_at=decision.updated_at,
     )
@@ -189,6 +194,8 @@ def report_of(state: MeetingState, events: Sequence[Event]) -> MeetingReport:
         cost_usd=round(state.spend.usd, 6),
         backlog=survey.get("backlog", 0),
         remembered=survey.get("remembered", 0),
+        failures=juror_failures(state),
+        unheard=unheard_motions(state),
         health=HealthChange(**health),
         decisions=[decision_report(decision) for decision in fold_decisions(state, events)],
         agreements=agreements,

@@ -12,6 +12,8 @@ from mesh.escaping import one_line
 from protocols.model import Json
 
 _TEXT_SHOWN = 600
+_CAUSES_SHOWN = 8
+_QUIET = {"kept": "Kept", "unheard": "Lacked ballots"}
 _CHANGE = TypeAdapter[Change](Change)
 _HEADINGS = {
     "applied": "Applied",
@@ -25,7 +27,7 @@ _HEADINGS = {
 
 
 def print_summary(console: Console, report: Json, *, kept: bool = False) -> None:
-    decisions = report["decisions"]
+    decisions = [_as_shown(each) for each in report["decisions"]]
     print_decisions(console, decisions, kept=kept)
     _print_findings(console, report)
     counts = Counter(decision["status"] for decision in decisions)
@@ -39,6 +41,7 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
     )
     if report["outcome"] not in ("completed", None):
         console.print(one_line(report["reason"]), style="red")
+    _print_failures(console, report)
     if report["families"] == 1:
         console.print("This jury was of one model family, so its errors are likely to coincide.")
     if report["remembered"]:
@@ -46,6 +49,31 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
     if report["backlog"]:
         console.print(f"{report['backlog']} more did not fit, and wait for the next meeting.")
     print_next(console, report["meetingId"], counts)
+
+
+def _as_shown(decision: Json) -> Json:
+    """A motion that only lacked ballots is recorded as hung, though no jury disagreed on it."""
+    return decision | {"status": "unheard"} if decision.get("retry") else decision
+
+
+def _print_failures(console: Console, report: Json) -> None:
+    if not (failures := report.get("failures")):
+        return
+    console.print(f"\nWARNING: {_lost(failures)} failed.", style="bold red")
+    for each in failures[:_CAUSES_SHOWN]:
+        cause = f"{each['juror']}, {_lost([each])} ({each['failure']}): {each['detail']}"
+        print_hanging(console, Text("  "), Text(one_line(cause, _TEXT_SHOWN), "red"))
+    if len(failures) > _CAUSES_SHOWN:
+        console.print(f"  --json lists {len(failures) - _CAUSES_SHOWN} more cause(s).")
+    if report["unheard"]:
+        console.print(f"{report['unheard']} motion(s) were left undecided by this.", style="red")
+    if report["memory"] and (report["unheard"] or report["outcome"] != "completed"):
+        console.print("What was decided is kept, and the next run takes up the rest.")
+
+
+def _lost(failures: list[Json]) -> str:
+    counts = {what: sum(each[f"{what}s"] for each in failures) for what in ("ballot", "reading")}
+    return " and ".join(f"{count} {what}(s)" for what, count in counts.items() if count)
 
 
 def _print_findings(console: Console, report: Json) -> None:
@@ -81,7 +109,7 @@ def print_next(console: Console, meeting_id: str, counts: Counter[str]) -> None:
 
 def print_decisions(console: Console, decisions: list[Json], *, kept: bool = False) -> None:
     """With `kept`, every motion and every ballot is shown."""
-    for status, heading in (_HEADINGS | ({"kept": "Kept"} if kept else {})).items():
+    for status, heading in (_HEADINGS | (_QUIET if kept else {})).items():
         group = [decision for decision in decisions if decision["status"] == status]
         if group:
             console.print(f"\n{heading} ({len(group)})", style="bold underline")

@@ -56,12 +56,13 @@ async def follow(runtime: "Runtime", meeting_id: str, console: "Console") -> Non
 
 
 def conclude(report: "Json", as_json: bool) -> None:
-    """Print what came of a meeting, and fail unless it was completed."""
+    """Print what came of a meeting, and fail if it ended early or a failure left work undone."""
     from mesh.cli.summary import print_summary
 
     if as_json:
         print_json(report)
     else:
         print_summary(out, report)
-    if report["outcome"] != "completed":
+    unread = any(each["readings"] for each in report["failures"])
+    if report["outcome"] != "completed" or report["unheard"] or unread:
         raise typer.Exit(FAILED)
