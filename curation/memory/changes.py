@@ -23,6 +23,7 @@ from curation.memory.snapshot import (
 from protocols.model import Model
 
 RELATES_TO, SYNTHESIZES, TOPIC = "RELATES_TO", "SYNTHESIZES", "Topic"
+ABOUT = "ABOUT"
 
 
 class Retire(Model):
@@ -274,6 +275,8 @@ class Add(Model):
     sources: tuple[Statement, ...] = ()
     properties: dict[str, str | float | bool] = {}
     """Kept where the layout has room for them."""
+    about: Sparse[tuple[Entity, ...]] = ()
+    """Where a statement is a node of its own: the entities to link it to."""
 
     @property
     def effects(self) -> Effects:
@@ -282,7 +285,7 @@ class Add(Model):
         return Effects(
             f"adds “{new.text}”",
             added=(new, *(Edge(new, "draws on", source) for source in self.sources)),
-            cited=self.sources,
+            cited=self.sources + self.about,
             to_the_rest=f"cited as a source of “{new.text}”",
             types=(self.type, SYNTHESIZES),
             fault=None if whole else "add a statement without a subject or text",
