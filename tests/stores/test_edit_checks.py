@@ -6,7 +6,16 @@ from itertools import permutations
 
 import pytest
 
-from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm, Retire
+from curation.memory.changes import (
+    Add,
+    Doubt,
+    Gather,
+    Link,
+    MergeEntities,
+    RenameTerm,
+    Retire,
+    Rewrite,
+)
 from curation.memory.snapshot import Statement
 from curation.stores.checking import Mismatch
 from curation.stores.store import backend_of
@@ -27,6 +36,14 @@ def neighbouring_changes(memory):
         Retire(retired=(repeat,), survivor=hot),
         Retire(retired=(kept,), survivor=repeat),
         Retire(retired=(repeat,)),
+        Retire.of([repeat], [kept, hot]),
+        Rewrite.of([kept, repeat], ["Is fired on Mondays"]),
+        Rewrite.of([kept, repeat], ["Is fired on Fridays"]),
+        Rewrite.of([kept, hot], ["Is fired on Mondays"]),
+        Rewrite.of([kept, repeat], ["Is fired on Mondays"], by=[hot]),
+        Rewrite.of([kept, repeat], ["Is fired on Mondays"], "Glaze"),
+        Doubt(claims=(kept,), by=(hot,)),
+        Doubt(claims=(kept,), by=(repeat,)),
         MergeEntities(retired=other, survivor=kiln),
         MergeEntities(retired=kiln, survivor=other),
         MergeEntities(retired=other, survivor=glaze),

@@ -1,6 +1,7 @@
 """The layout of Graphiti: statements are `RELATES_TO` relationships, and a group is a tenant."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from uuid import uuid4
@@ -13,13 +14,16 @@ from curation.memory.changes import (
     SYNTHESIZES,
     TOPIC,
     Add,
+    Doubt,
     Gather,
     Link,
     MergeEntities,
     RenameTerm,
     Retire,
+    Rewrite,
 )
-from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
+from curation.memory.snapshot import Entity, Relation, Skipped, Snapshot, Statement
+from curation.memory.subjects import possible_names, qualified
 from curation.stores.graph.layout import DECISION, Layout, exists, gone, identifier
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner, ends
@@ -31,6 +35,7 @@ OWN_LABELS = (ENTITY, "Episodic", "Community", "Saga", DECISION)
 
 _FACTS = "MATCH (a:Entity)-[r:RELATES_TO]->(b:Entity)"
 _LIVE = "r.invalid_at IS NULL AND r.expired_at IS NULL"
+_TOWARDS = " -> "
 _SAME_FACT = ("uuid", "fact", "group_id", "invalid_at", "expired_at")
 
 
@@ -56,6 +61,7 @@ class Graphiti(Layout):
             entities[uuid] = Entity(uuid, name, min(types, default=""), group)
             for entity_type in types:
                 vocabulary.note("entity_type", entity_type, name, group)
+        subjects = _subjects(entities.values())
         for start, end, uuid, name, fact, group, time, episode in tx.run(
             f"{_FACTS} WHERE {_LIVE} AND r.uuid IS NOT NULL AND r.fact IS NOT NULL "
             "AND a.group_id = r.group_id AND b.group_id = r.group_id "
@@ -63,7 +69,7 @@ class Graphiti(Layout):
             "toString(coalesce(r.valid_at, r.created_at)), head(r.episodes)"
         ):
             if start in entities and end in entities:
-                subject = entities[start].name
+                subject = subjects[start]
                 snapshot.statements.append(
                     Statement(
                         uuid, subject, fact, group, as_time(time), episode, None, (start, end)
@@ -72,23 +78,62 @@ class Graphiti(Layout):
                 snapshot.relations.append(Relation(start, end, name, group))
                 example = arrow(subject, name, entities[end].name)
                 vocabulary.note("relation_type", name, example, group)
-        snapshot.statements = _keep_links_apart(snapshot.statements, entities)
+        snapshot.statements = _keep_links_apart(snapshot.statements, subjects)
+        live = tx.run(f"{_FACTS} WHERE {_LIVE} RETURN count(r)").value()[0]
+        if unread := live - len(snapshot.statements):
+            what = "fact(s) that lack a uuid or text, or whose ends are in another group"
+            snapshot.skipped.append(Skipped(what, unread))
         snapshot.entities = list(entities.values())
         snapshot.terms = vocabulary.terms()
         return snapshot
 
     def retire(self, planner: PatchPlanner, change: Retire) -> None:
-        now = datetime.now(UTC)
-        if survivor := change.survivor:
-            planner.alter_edge(_fact(planner, survivor), _SAME_FACT)
-            planner.before.append(f"{survivor.subject}: {survivor.text}")
-            planner.after.append(f"{survivor.subject}: {survivor.text}")
-        for statement in dict.fromkeys(change.retired):
-            planner.alter_edge(
-                _fact(planner, statement), _SAME_FACT, invalid_at=now, expired_at=now
-            )
+        """Only a superseded fact gets `invalid_at`, which tells Graphiti that it stopped holding.
+
+        A repeat's episodes pass to its survivor, which would otherwise go with its own.
+        """
+        now, retired = datetime.now(UTC), list(dict.fromkeys(change.retired))
+        old = [_fact(planner, each) for each in retired]
+        for n, survivor in enumerate(change.survivors):
+            edge = _fact(planner, survivor)
+            episodes = _episodes([edge, *old])
+            inherits = not (n or change.supersedes) and episodes != _episodes([edge])
+            planner.alter_edge(edge, _SAME_FACT, **({"episodes": episodes} if inherits else {}))
+        for statement, edge in zip(retired, old, strict=True):
+            ended = {"invalid_at": end_of(statement, change) or now} if change.supersedes else {}
+            planner.alter_edge(edge, _SAME_FACT, expired_at=now, **ended)
             planner.names.append(statement.subject)
-            planner.before.append(f"{statement.subject}: {statement.text}")
+        planner.describe((*change.survivors, *retired), change.survivors)
+
+    def rewrite(self, planner: PatchPlanner, change: Rewrite) -> None:
+        """A new fact links the sources' targets that it names, or else the last source's."""
+        going, coming, staying = change.net()
+        sources = {each: _fact(planner, each) for each in (*staying, *going)}
+        new, now = change.written[0], datetime.now(UTC)
+        at_home = [edge for each, edge in sources.items() if each.subject == new.subject]
+        if (start := ends(at_home[-1])[0] if at_home else _subject_node(planner, new)) is None:
+            raise gone(f"the entity {new.subject!r}.")
+        planner.need(start, "name")
+        links = list({ends(edge)[1].element_id: edge for edge in sources.values()}.values())
+        for statement in coming:
+            said = statement.text.casefold()
+            named = [e for e in links if str(ends(e)[1].get("name")).casefold() in said]
+            for edge in named or links[-1:]:
+                fact = _new_fact(edge.get("name", RELATES_TO), statement.text, statement.tenant)
+                fact["episodes"] = _episodes(sources.values())
+                fact |= {"valid_at": statement.time} if statement.time else {}
+                planner.connect(start, RELATES_TO, ends(edge)[1], fact)
+        for statement in going:
+            planner.alter_edge(sources[statement], _SAME_FACT, expired_at=now)
+        for statement in (*staying, *change.by):
+            planner.alter_edge(_fact(planner, statement), _SAME_FACT)
+        planner.names.append(new.subject)
+        planner.describe(going, coming)
+
+    def doubt(self, planner: PatchPlanner, change: Doubt) -> None:
+        """Graphiti would not show a mark, so the ledger keeps it. This only checks the facts."""
+        for statement in change.effects.needed:
+            planner.alter_edge(_fact(planner, statement), _SAME_FACT)
 
     def merge_entities(self, planner: PatchPlanner, change: MergeEntities) -> None:
         retired, survivor = _entity(planner, change.retired), _entity(planner, change.survivor)
@@ -140,23 +185,63 @@ class Graphiti(Layout):
         for source in sources:
             planner.alter_edge(source, _SAME_FACT)
         subject = _ensure(planner, statement.subject, identifier(change.type), statement.tenant)
-        episodes = dict.fromkeys(e for source in sources for e in source.get("episodes", ()))
         properties = {**change.properties, "author": statement.source} | _new_fact(
             SYNTHESIZES if sources else "HAS_NOTE", statement.text, statement.tenant
         )
-        properties |= {"episodes": list(episodes), "valid_at": statement.time}
+        properties |= {"episodes": _episodes(sources), "valid_at": statement.time}
         present = {name: value for name, value in properties.items() if value is not None}
         planner.connect(subject, RELATES_TO, ends(sources[0])[0] if sources else subject, present)
         planner.after.append(f"{statement.subject}: {statement.text}")
 
 
-def _keep_links_apart(statements: list[Statement], entities: dict[str, Entity]) -> list[Statement]:
+def end_of(statement: Statement, change: Retire) -> datetime | None:
+    """When a superseded fact stopped holding: when its successor began to, if that is later."""
+    times = (each.time for each in change.survivors if each.time)
+    return min((t for t in times if not statement.time or t > statement.time), default=None)
+
+
+def _episodes(facts: Iterable[Relationship]) -> list[str]:
+    return list(dict.fromkeys(each for fact in facts for each in fact.get("episodes", ())))
+
+
+def _subjects(entities: Iterable[Entity]) -> dict[str, str]:
+    """Each entity's subject by its uuid. Namesakes are told apart by the start of that."""
+    entities = list(entities)
+    names = Counter((each.tenant, each.name) for each in entities)
+    starts = Counter((each.tenant, each.name, str(each.id)[:8]) for each in entities)
+
+    def subject(entity: Entity) -> str:
+        if names[entity.tenant, entity.name] == 1:
+            return entity.name
+        start = str(entity.id)[:8]
+        alone = starts[entity.tenant, entity.name, start] == 1
+        return qualified(entity.name, start if alone else entity.id)
+
+    return {each.id: subject(each) for each in entities}
+
+
+def names_for(subject: str) -> list[str]:
+    """The names that the entity at the start of a fact can have, given the fact's subject."""
+    return [subject, *possible_names(subject.partition(_TOWARDS)[0])]
+
+
+def _subject_node(planner: PatchPlanner, statement: Statement) -> Node | None:
+    names = names_for(statement.subject)
+    query = "MATCH (n:Entity {group_id: $group}) WHERE n.name IN $names RETURN n ORDER BY n.uuid"
+    nodes: list[Node] = planner.find(query, names=names, group=statement.tenant)
+    subjects = _subjects(Entity(node["uuid"], node["name"]) for node in nodes)
+    return next(
+        (n for s in names[:2] for n in nodes if s in (subjects[n["uuid"]], n["name"])), None
+    )
+
+
+def _keep_links_apart(statements: list[Statement], subjects: dict[str, str]) -> list[Statement]:
     """One sentence can make several links ("Ann met Bo and Cy"), and none repeats another."""
     targets = defaultdict(set)
     for s in statements:
         targets[s.tenant, s.subject, s.text].add(s.entities)
     return [
-        replace(s, subject=f"{s.subject} -> {entities[s.entities[1]].name}")
+        replace(s, subject=f"{s.subject}{_TOWARDS}{subjects[s.entities[1]]}")
         if len(targets[s.tenant, s.subject, s.text]) > 1
         else s
         for s in statements
@@ -191,10 +276,8 @@ def _entity(planner: PatchPlanner, entity: Entity) -> Node:
 
 def _ensure(planner: PatchPlanner, name: str, entity_type: str, group: str) -> Node | str:
     planner.names.append(name)
-    query = "MATCH (n:Entity {name: $name, group_id: $group}) RETURN n ORDER BY n.uuid"
-    nodes: list[Node] = planner.find(query, name=name, group=group)
-    if nodes:
-        return nodes[0]
+    if (node := _subject_node(planner, Statement("", name, "", group))) is not None:
+        return node
     planner.after.append(f"{name} ({entity_type})")
     properties = _new(name, group) | {"summary": ""}
     return planner.create({ENTITY, entity_type}, properties, _key(properties["uuid"], ENTITY))

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from neo4j import ManagedTransaction
 from neo4j.graph import Node
 
-from curation.memory.changes import Change, RenameTerm
+from curation.memory.changes import Change, Doubt, RenameTerm
 from curation.memory.snapshot import Snapshot
+from curation.stores.fields import fields_for, is_owner_key
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner
 from curation.stores.source import MemorySource
@@ -42,7 +43,7 @@ class Layout(ABC):
         planner = PatchPlanner(tx, self.key_of)
         planner.in_batches = isinstance(change, RenameTerm)
         getattr(self, change.op)(planner, change)
-        return planner.edit()
+        return planner.edit(only_checks=isinstance(change, Doubt))
 
     def check_rename(self, change: RenameTerm, reserved: dict[str, Iterable[str]]) -> None:
         """Refuse a rename in a category that `reserved` lacks, or of a term that it lists."""
@@ -77,6 +78,15 @@ def identifier(term: str) -> str:
 
 def exists(tx: ManagedTransaction, match: str) -> bool:
     return bool(tx.run(f"{match} RETURN 1 LIMIT 1").value())
+
+
+def owners_to_write(tx: ManagedTransaction, tenant: str) -> dict[str, object]:
+    """The properties that give a new node to a tenant, spelt as this graph spells them."""
+    if not tenant:
+        return {}
+    keys = [key for key in tx.run("CALL db.propertyKeys()").value() if is_owner_key(key)]
+    query = "MATCH (n) RETURN DISTINCT [k IN $keys WHERE n[k] IS NOT NULL | [k, n[k]]]"
+    return fields_for(tenant, map(dict, tx.run(query, keys=keys).value() if keys else ()))
 
 
 def gone(what: str) -> Stale:

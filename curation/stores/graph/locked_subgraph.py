@@ -7,7 +7,7 @@ from typing import Any
 from neo4j import ManagedTransaction
 
 from curation.stores.graph.patch import NEW, Exist, Key, Step, edges_of, nodes_of
-from curation.stores.graph.values import Properties, decode, decode_all, encode, encode_all, quoted
+from curation.stores.graph.values import Properties, decode, decode_all, encode_all, quoted
 
 # Writing is the only way to take a lock. The property never outlives its statement.
 _LOCK = "SET x.meshLock = true REMOVE x.meshLock"
@@ -79,23 +79,25 @@ class LockedSubgraph:
             node = Copy(set(found.labels), encode_all(found), found.element_id)
             key = self.keys[handles[found.element_id]]
             labelled = key.label is None or key.label in node.labels
-            if labelled and node.has({key.property: key.value} if key.property else {}):
+            if labelled and key.fits(node.properties):
                 self.nodes[handles[found.element_id]] = node
 
     def _search(self, lost: dict[str, Key]) -> dict[str, str]:
         """Handles by element id, for each key that exactly one unclaimed node has."""
         claimed = {node.element for node in self.nodes.values()}
-        groups: dict[tuple[str | None, str], dict[str | None, str]] = defaultdict(dict)
+        groups: dict[tuple[str | None, str], dict[str, list[str]]] = defaultdict(dict)
         for handle, key in lost.items():
-            if key.property:
-                groups[key.label, key.property][key.value] = handle
+            for value in filter(None, (key.value, key.altered)) if key.property else ():
+                groups[key.label, key.property or ""].setdefault(value, []).append(handle)
         found: dict[str, list[str]] = defaultdict(list)
         for (label, name), handles in groups.items():
-            pattern, value = f"(x:{quoted(label)})" if label else "(x)", f"x.{quoted(name)}"
-            query = f"MATCH {pattern} WHERE {value} IN $values RETURN elementId(x), {value}"
-            for element, held in self._tx.run(query, values=[decode(v) for v in handles]):
-                if element not in claimed and encode(held) in handles:
-                    found[handles[encode(held)]].append(element)
+            pattern = f"(x:{quoted(label)})" if label else "(x)"
+            query = f"MATCH {pattern} WHERE x.{quoted(name)} IN $values RETURN x"
+            for (node,) in self._tx.run(query, values=[decode(v) for v in handles]):
+                properties = encode_all(node)
+                for handle in handles.get(properties[name] or "", ()):
+                    if node.element_id not in claimed and lost[handle].fits(properties):
+                        found[handle].append(node.element_id)
         return {elements[0]: handle for handle, elements in found.items() if len(elements) == 1}
 
     def _load_edges(self, steps: list[Step]) -> None:

@@ -1,37 +1,35 @@
 """How each change is made in an open schema."""
 
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from uuid import uuid4
 
 from neo4j import ManagedTransaction
-from neo4j.graph import Node, Relationship
+from neo4j.graph import Node
 
 from curation.memory.changes import (
+    ABOUT,
     RELATES_TO,
     SYNTHESIZES,
     TOPIC,
     Add,
+    Doubt,
     Gather,
     Link,
     MergeEntities,
     RenameTerm,
     Retire,
+    Rewrite,
 )
 from curation.memory.snapshot import Entity, Snapshot, Statement
-from curation.stores.graph.layout import Layout, exists, gone
-from curation.stores.graph.open_schema import (
-    DERIVED_LABELS,
-    LANDING_PAGE,
-    MACHINERY,
-    RETIRED_PROPERTIES,
-    TIME_PROPERTIES,
-    OpenSchema,
-)
+from curation.stores.fields import is_owner_key, owner_fields, owner_of
+from curation.stores.graph.absorbing import absorb, inherit, resting_on
+from curation.stores.graph.layout import Layout, exists, gone, owners_to_write
+from curation.stores.graph.marks import mark_key, marked_line, outdated, written
+from curation.stores.graph.open_schema import LANDING_PAGE, MACHINERY, OpenSchema
 from curation.stores.graph.patch import Key
-from curation.stores.graph.planner import PatchPlanner, ends
-from curation.stores.graph.values import encode, plain, quoted
+from curation.stores.graph.planner import PatchPlanner
+from curation.stores.graph.values import encode, encode_all, quoted
 from curation.stores.parsing import arrow
 from curation.stores.source import MemorySource
 from protocols.errors import MeshError
@@ -56,15 +54,50 @@ class OpenLayout(Layout):
     def key_of(self, node: Node) -> Key:
         """Recognise a node by its id or text, since those properties are never renamed."""
         name = next((key for key in ("id", *self.schema.text_properties) if key in node), None)
-        return Key(property=name, value=encode(node.get(name)) if name else None)
+        within = tuple(sorted(encode_all(owner_fields(node)).items()))
+        return Key(property=name, value=encode(node.get(name)) if name else None, within=within)
 
     def retire(self, planner: PatchPlanner, change: Retire) -> None:
-        retired = [self._statement(planner, s) for s in dict.fromkeys(change.retired)]
-        survivors = [change.survivor] if change.survivor else []
-        survivor = self._statement(planner, change.survivor) if change.survivor else None
-        self._absorb(planner, retired, survivor, unsaid=True)
-        planner.before += [f"{s.subject}: {s.text}" for s in (*survivors, *change.retired)]
-        planner.after += [f"{s.subject}: {s.text}" for s in survivors]
+        """A repeat hands all that it has to its first survivor. A superseded one hands nothing."""
+        retired = {s: self._statement(planner, s) for s in dict.fromkeys(change.retired)}
+        survivors = [self._statement(planner, each) for each in change.survivors]
+        heir = survivors[0] if survivors and not change.supersedes else None
+        if change.supersedes:
+            self._mark_dependants(planner, change, retired)
+        merged = change.survivor.subject if heir is not None and change.survivor else None
+        self._remove(planner, retired, heir, merged)
+        planner.describe((*change.survivors, *change.retired), change.survivors)
+
+    def rewrite(self, planner: PatchPlanner, change: Rewrite) -> None:
+        """The latest source takes the new text, and keeps its id. It absorbs the other sources."""
+        going, coming, staying = change.net()
+        nodes = {each: self._statement(planner, each) for each in (*going, *staying, *change.by)}
+        subject = change.written[0].subject
+
+        def claim(source: Statement) -> tuple[bool, float, bool]:
+            named = self._is_named_thing(nodes[source])
+            return named, source.time.timestamp() if source.time else 0, source.subject == subject
+
+        fit = [s for s in going if s.subject == subject or not self._is_named_thing(nodes[s])]
+        first = max(fit, key=claim) if fit and coming else None
+        heirs: list[Node | str] = [nodes[each] for each in staying]
+        if first:
+            refiled = self._refiled(first, nodes[first], subject, nodes.values())
+            self._reword(planner, nodes[first], coming[0].text, *refiled)
+            heirs.insert(0, nodes[first])
+        for each in coming[1 if first else 0 :]:
+            heirs.append(self._create_statement(planner, each, None, {}))
+        rest = {each: nodes[each] for each in going if each != first}
+        self._remove(planner, rest, heirs[0], subject, [nodes[first]] if first else [])
+        planner.describe(going, coming)
+
+    def doubt(self, planner: PatchPlanner, change: Doubt) -> None:
+        for statement in change.by:
+            self._statement(planner, statement)
+        for statement, mark in change.marks():
+            node = self._statement(planner, statement)
+            planner.add_mark(node, mark_key(node), written(mark))
+            planner.after.append(marked_line(statement.text))
 
     def merge_entities(self, planner: PatchPlanner, change: MergeEntities) -> None:
         retired, survivor = (self._entity(planner, e) for e in (change.retired, change.survivor))
@@ -73,15 +106,16 @@ class OpenLayout(Layout):
             raise MeshError(
                 f"{change.retired.name!r} is a statement of its own, which a merge would lose."
             )
-        self._absorb(planner, [retired], survivor, unsaid=False)
+        absorb(planner, [retired], survivor, keep_between=True)
+        inherit(planner, self.schema, [retired], survivor, unsaid=False)
         planner.before += [change.survivor.name, change.retired.name]
         planner.after.append(change.survivor.name)
 
     def rename_term(self, planner: PatchPlanner, change: RenameTerm) -> None:
         schema, old, new = self.schema, change.old, change.new
+        keys = {*schema.own_keys, *filter(is_owner_key, (old, new))}
         self.check_rename(
-            change,
-            {"key": schema.own_keys, "label": schema.own_labels, "relation_type": schema.own_types},
+            change, {"key": keys, "label": schema.own_labels, "relation_type": schema.own_types}
         )
         if change.category == "label" and old in schema.labels and new not in schema.labels:
             raise MeshError(f"The label {old!r} marks statements, and {new!r} would not.")
@@ -107,92 +141,122 @@ class OpenLayout(Layout):
             planner.after.append(arrow(change.source.name, RELATES_TO, change.target.name))
 
     def gather(self, planner: PatchPlanner, change: Gather) -> None:
+        tenant = change.members[0].tenant
         found = planner.find(f"MATCH (n:{TOPIC} {{name: $name}}) RETURN n", name=change.topic)
-        topic = found[0] if found else _create(planner, [TOPIC], {"name": change.topic})
+        topic = next((node for node in found if owner_of(node) == tenant), None)
+        if topic is None:
+            owners = owners_to_write(planner.tx, tenant)
+            topic = _create(planner, [TOPIC], {"name": change.topic} | owners)
         planner.names.append(change.topic)
         for member in dict.fromkeys(change.members):
             if planner.connect_once(self._entity(planner, member), RELATES_TO, topic):
                 planner.after.append(arrow(member.name, RELATES_TO, change.topic))
 
     def add(self, planner: PatchPlanner, change: Add) -> None:
-        statement, schema = change.statement, self.schema
         sources = [self._statement(planner, source) for source in dict.fromkeys(change.sources)]
-        label = change.type if change.type in schema.labels else schema.labels[0]
-        stated = {
-            "type": None if change.type == label else change.type,
-            "subject": None if statement.subject == label else statement.subject,
-            "author": statement.source,
-            "importance": statement.importance,
-            "created_at": statement.time,
-            schema.text_properties[0]: statement.text,
-        }
-        present = {key: value for key, value in stated.items() if value is not None}
-        node = _create(planner, [label], {**change.properties, **present})
+        node = self._create_statement(planner, change.statement, change.type, change.properties)
         for source in sources:
             planner.connect(node, SYNTHESIZES, source, {})
-        planner.after.append(f"{statement.subject}: {statement.text}")
+        for entity in change.about:
+            planner.connect(node, ABOUT, self._entity(planner, entity), {})
+        planner.describe((), [change.statement])
 
     def _statement(self, planner: PatchPlanner, statement: Statement) -> Node:
         for node in _at(planner, statement.id):
             now = self.schema.statement(node.element_id, node.labels, node)
-            if now and (now.subject, now.text) == (statement.subject, statement.text):
-                planner.need(node, *self.schema.text_properties)
+            # Neo4j reuses element ids, so the id alone says nothing.
+            if now and _identity(now) == _identity(statement):
+                planner.need(node, *self.schema.text_properties, *owner_fields(node))
                 planner.names.append(str(node.get("id", statement.subject)))
                 return node
         raise gone(f"{statement.subject}: {statement.text}")
 
+    def _is_named_thing(self, node: Node) -> bool:
+        return self.schema.is_named_thing(node.labels, node)
+
+    def _remove(
+        self,
+        planner: PatchPlanner,
+        retired: dict[Statement, Node],
+        heir: Node | str | None,
+        subject: str | None,
+        reworded: Sequence[Node] = (),
+    ) -> None:
+        """Delete statements' nodes. A named thing other than `subject` only loses its text."""
+        things = [n for s, n in retired.items() if self._is_named_thing(n) and s.subject != subject]
+        nodes = [node for node in retired.values() if node not in things]
+        for node in things:
+            self._reword(planner, node, None, {})
+        absorb(planner, nodes, heir, reworded=(*reworded, *things))
+        if isinstance(heir, Node):
+            inherit(planner, self.schema, nodes, heir, unsaid=True)
+
     def _entity(self, planner: PatchPlanner, entity: Entity) -> Node:
         for node in _at(planner, entity.id):
-            if self.schema.entity(node.element_id, node.labels, node).name == entity.name:
+            now = self.schema.entity(node.element_id, node.labels, node)
+            if (now.name, now.tenant) == (entity.name, entity.tenant):
                 planner.need(node, "name")
                 planner.names.append(str(node.get("id", entity.name)))
                 return node
         raise gone(f"the node {entity.name!r}.")
 
-    def _absorb(
-        self, planner: PatchPlanner, retired: Sequence[Node], survivor: Node | None, unsaid: bool
+    def _mark_dependants(
+        self, planner: PatchPlanner, change: Retire, retired: dict[Statement, Node]
     ) -> None:
-        """Delete nodes, handing their relationships and properties to the survivor."""
-        edges = {edge.element_id: edge for node in retired for edge in planner.edges_at(node)}
-        # By id, since the driver's nodes are equal only if one query returned them.
-        group = {node.element_id for node in (*retired, survivor) if node is not None}
-        moved, derived = [], []
-        for edge in edges.values():
-            outside = [node for node in ends(edge) if node.element_id not in group]
-            machinery = [node for node in outside if node.labels & DERIVED_LABELS]
-            derived += machinery
-            if survivor is not None and not machinery and (outside or not unsaid):
-                moved.append(edge)
-            else:
-                planner.disconnect(edge)
-        if survivor is not None:
-            planner.move_edges(moved, retired, survivor)
-        _delete_unshared(planner, derived, edges)
-        for node in retired:
-            planner.delete(node)
-        if survivor is not None:
-            self._inherit(planner, retired, survivor, unsaid)
+        spared = {each.id for each in change.effects.needed}
+        for statement, node in retired.items():
+            for upper, edge in resting_on(planner, node, spared):
+                planner.alter_edge(edge, ())
+                said = self.schema.statement(upper.element_id, upper.labels, upper)
+                if said and said.tenant == statement.tenant:
+                    spared.add(said.id)
+                    planner.need(upper, *self.schema.text_properties)
+                    planner.add_mark(upper, mark_key(upper), written(outdated(change, statement)))
+                    planner.after.append(marked_line(said.text))
 
-    def _inherit(
-        self, planner: PatchPlanner, retired: Sequence[Node], heir: Node, unsaid: bool
+    def _reword(
+        self,
+        planner: PatchPlanner,
+        node: Node,
+        text: str | None,
+        others: dict[str, object],
+        relabel: tuple[str, str] | None = None,
     ) -> None:
-        """Copy properties to the heir, setting aside any that clash or change what it says."""
-        held, aside = dict(heir), []
-        telling = self.schema.own_keys.union(TIME_PROPERTIES)
-        for node in retired:
-            skipped = {"embedding", RETIRED_PROPERTIES, unsaid and self.schema.text_property(node)}
-            rest = {}
-            for key in sorted(node.keys() - skipped):
-                if key not in held and key not in telling:
-                    held[key] = node[key]
-                    planner.alter(heir, {key: node[key]})
-                elif encode(held.get(key)) != encode(node[key]):
-                    rest[key] = plain(node[key])
-            if labels := node.labels - heir.labels:
-                rest[":labels"] = sorted(labels)
-            aside += node.get(RETIRED_PROPERTIES, [])
-            aside += [json.dumps(rest, ensure_ascii=False)] if rest else []
-        planner.append(heir, RETIRED_PROPERTIES, aside)
+        """Change a node's text, or with None take the text off a named thing that stays."""
+        key = self.schema.text_property(node) or ""
+        if self.key_of(node).property == key:
+            if text is None:
+                planner.refine_key(node, property="name", value=encode(node["name"]))
+            else:
+                planner.refine_key(node, altered=encode(text))
+        stale = {"embedding": None} if "embedding" in node else {}
+        planner.alter(node, {key: text} | stale | others, relabel)
+
+    def _refiled(
+        self, heir: Statement, node: Node, subject: str, sources: Iterable[Node]
+    ) -> tuple[dict[str, object], tuple[str, str] | None]:
+        """The property or the change of label that puts a node under another subject."""
+        if heir.subject == subject:
+            return {}, None
+        is_label = subject in self.schema.labels or any(subject in n.labels for n in sources)
+        if is_label and {heir.subject} == node.labels and not {"subject", "name"} & {*node}:
+            return {}, (heir.subject, subject)
+        return {"subject": subject}, None
+
+    def _create_statement(
+        self,
+        planner: PatchPlanner,
+        statement: Statement,
+        type_: str | None,
+        more: Mapping[str, object],
+    ) -> str:
+        label, stated = self.schema.new_node(statement, type_)
+        owners = owners_to_write(planner.tx, statement.tenant)
+        return _create(planner, [label], {**more, **stated, **owners})
+
+
+def _identity(statement: Statement) -> tuple[str, str, str]:
+    return statement.tenant, statement.subject, statement.text
 
 
 def _at(planner: PatchPlanner, element: str) -> list[Node]:
@@ -211,26 +275,3 @@ def _create(planner: PatchPlanner, labels: list[str], properties: dict[str, obje
     key = Key(property="id", value=encode(node_id), label=labels[0], unique=True)
     stamped = {"created_at": datetime.now(UTC)} | properties | {"id": node_id}
     return planner.create(labels, stamped, key)
-
-
-def _delete_unshared(planner: PatchPlanner, derived: list[Node], cut: Collection[str]) -> None:
-    """Delete the embeddings and search texts that served only retired nodes."""
-    doomed: dict[str, Node] = {}
-    edges: dict[str, Relationship] = {}
-    while derived:  # A search text can have an embedding of its own.
-        node = derived.pop()
-        if node.element_id not in doomed:
-            doomed[node.element_id] = node
-            rest = {e.element_id: e for e in planner.edges_at(node) if e.element_id not in cut}
-            edges |= rest
-            derived += [end for _, end in map(ends, rest.values()) if end.labels & DERIVED_LABELS]
-    routes = {element: [node.element_id for node in ends(edge)] for element, edge in edges.items()}
-    while shared := {
-        end for start, end in routes.values() if end in doomed and start not in doomed
-    }:
-        doomed = {element: node for element, node in doomed.items() if element not in shared}
-    for element, (start, _) in routes.items():
-        if start in doomed:
-            planner.disconnect(edges[element])
-    for node in doomed.values():
-        planner.delete(node)

@@ -1,5 +1,6 @@
 """How to read a graph that an agent wrote with Cypher, whose statements are whole nodes."""
 
+import json
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,16 +8,17 @@ from typing import Any
 from neo4j import ManagedTransaction
 
 from curation.memory.changes import TOPIC
-from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
+from curation.memory.snapshot import Entity, Relation, Snapshot, Statement, Term
+from curation.stores.fields import FURTHER_TEXT_KEYS, is_owner_key, is_time_key, owner_of, time_of
 from curation.stores.graph.layout import DECISION
+from curation.stores.graph.marks import MARK_KEYS, mark_on
 from curation.stores.graph.values import plain
-from curation.stores.parsing import Vocabulary, arrow, as_importance, as_time
+from curation.stores.parsing import Omissions, Vocabulary, arrow, as_importance, as_time
 from curation.stores.source import MemorySource
 from protocols.model import Json
 
 STATEMENT_LABELS = ("KnowledgeItem", "Insight", "Pattern", "Decision")
-TEXT_PROPERTIES = ("content", "description", "text", "name", "title", "body")
-TIME_PROPERTIES = ("created_at", "createdAt", "created", "timestamp")
+TEXT_PROPERTIES = ("content", "description", "text", "name", "title", "body", *FURTHER_TEXT_KEYS)
 FOCUS_PROPERTIES = ("current_focus", "focus_areas", "active_questions", "recent_insights")
 LANDING_PAGE = "AIluminaLandingPage"
 DERIVED_LABELS = frozenset({"Embedding", "KnowledgeText"})
@@ -24,19 +26,32 @@ DERIVED_TYPES = ("HAS_EMBEDDING", "HAS_CONCATENATED_TEXT")
 MACHINERY = DERIVED_LABELS | {LANDING_PAGE, DECISION}
 RETIRED_PROPERTIES = "retired_properties"
 
+_HEADINGS = ("name", "title")
+_SENTENCE_WORDS = 4
+
 
 class OpenSchema:
     def __init__(self, source: MemorySource) -> None:
         self.only_named_labels = bool(source.labels)
         self.labels = source.labels or STATEMENT_LABELS
         self.text_properties = source.text_properties or TEXT_PROPERTIES
-        self.own_keys = {"id", "subject", "embedding", RETIRED_PROPERTIES}
+        self._in_given_order = not {*TEXT_PROPERTIES} <= {*self.text_properties}
+        self.own_keys = {"id", "subject", "embedding", RETIRED_PROPERTIES, *MARK_KEYS}
         self.own_keys.update(TEXT_PROPERTIES, self.text_properties)
         self.own_labels = MACHINERY | {TOPIC}
         self.own_types = {*DERIVED_TYPES}
 
     def text_property(self, properties: Mapping[str, Any]) -> str | None:
-        return next((key for key in self.text_properties if _is_text(properties.get(key))), None)
+        """Where a node's text is. A name or title gives way to a longer text under a later key."""
+        keys = [key for key in self.text_properties if _is_text(properties.get(key))]
+        if self._in_given_order or not keys or keys[0] not in _HEADINGS:
+            return next(iter(keys), None)
+        candidates = [keys[0], *(key for key in keys if key not in _HEADINGS)]
+        return max(candidates, key=lambda key: len(properties[key]))
+
+    def is_named_thing(self, labels: Collection[str], properties: Mapping[str, Any]) -> bool:
+        """Whether a node is an entity with a description, which must outlive that text."""
+        return _is_text(properties.get("name")) and not any(each in labels for each in self.labels)
 
     def entity(
         self, element: str, labels: Collection[str], properties: Mapping[str, Any]
@@ -44,7 +59,7 @@ class OpenSchema:
         keys = ("name", "title", *self.text_properties, "id")
         name = next((properties[key] for key in keys if _is_text(properties.get(key))), "")
         known = (label for label in (TOPIC, *self.labels) if label in labels)
-        return Entity(element, name, next(known, ":".join(sorted(labels))))
+        return Entity(element, name, next(known, ":".join(sorted(labels))), owner_of(properties))
 
     def statement(
         self, element: str, labels: Collection[str], properties: Mapping[str, Any]
@@ -61,21 +76,36 @@ class OpenSchema:
                 subject = f"{subject} {properties['name']}"
         if _is_text(properties.get("subject")):
             subject = properties["subject"]
-        times = (as_time(properties.get(name)) for name in TIME_PROPERTIES)
         source = properties.get("source") or properties.get("author")
         return Statement(
             element,
             subject,
             properties[key],
-            time=next(filter(None, times), None),
+            owner_of(properties),
+            time_of(properties),
             source=source if _is_text(source) else None,
             importance=as_importance(properties.get("importance")),
             entities=(element,),
+            disputed=mark_on(properties),
         )
 
+    def new_node(self, statement: Statement, type_: str | None) -> tuple[str, dict[str, object]]:
+        """A new statement's label and properties. With no type, its subject may be a label."""
+        wanted = type_ or statement.subject
+        label = wanted if wanted in self.labels else self.labels[0]
+        stated = {
+            "type": None if type_ == label else type_,
+            "subject": None if statement.subject == label else statement.subject,
+            "author": statement.source,
+            "importance": statement.importance,
+            "created_at": statement.time,
+            self.text_properties[0]: statement.text,
+        }
+        return label, {key: value for key, value in stated.items() if value is not None}
+
     def read(self, tx: ManagedTransaction) -> Snapshot:
-        snapshot, vocabulary = Snapshot(), Vocabulary()
-        names = {}
+        snapshot, vocabulary, omissions = Snapshot(), Vocabulary(), Omissions()
+        names, tenants = {}, {}
         # Lists come back as null, so that no embedding crosses the network.
         for element, labels, pairs in tx.run(
             "MATCH (n) WHERE none(label IN labels(n) WHERE label IN $machinery) "
@@ -86,29 +116,59 @@ class OpenSchema:
         ):
             properties = dict(pairs)
             entity = self.entity(element, labels, properties)
-            names[element] = entity.name
+            names[element], tenants[element] = entity.name, entity.tenant
             snapshot.entities.append(entity)
             if statement := self.statement(element, labels, properties):
                 snapshot.statements.append(statement)
+            if unread := self._unread(entity, statement, properties):
+                omissions.note(*unread, entity.name or entity.type)
             for label in set(labels) - self.own_labels:
                 vocabulary.note("label", label, entity.name)
             for key in properties.keys() - self.own_keys:
-                vocabulary.note("key", key, properties[key] or "")
+                if not is_owner_key(key):
+                    vocabulary.note("key", key, properties[key] or "")
         for start, name, end in tx.run(
             "MATCH (a)-[r]->(b) RETURN elementId(a), type(r), elementId(b)"
         ):
             if start in names and end in names and name not in self.own_types:
-                snapshot.relations.append(Relation(start, end, name))
+                snapshot.relations.append(Relation(start, end, name, tenants[start]))
                 vocabulary.note("relation_type", name, arrow(names[start][:45], name, names[end]))
-        read_by = {
-            "label": self.labels,
-            "key": (*TIME_PROPERTIES, "importance", "source", "author"),
-        }
-        snapshot.terms = [
-            replace(term, load_bearing=term.name in read_by.get(term.category, ()))
-            for term in vocabulary.terms()
-        ]
+        snapshot.terms = [replace(t, load_bearing=self._reads_by(t)) for t in vocabulary.terms()]
+        snapshot.skipped = omissions.skipped()
         return snapshot
+
+    def _reads_by(self, term: Term) -> bool:
+        if term.category == "key":
+            return is_time_key(term.name) or term.name in ("importance", "source", "author")
+        return term.category == "label" and term.name in self.labels
+
+    def _unread(
+        self, entity: Entity, statement: Statement | None, properties: Mapping[str, Any]
+    ) -> tuple[str, str] | None:
+        """What a node says that no statement holds, and the setting that would include it."""
+        key = self.text_property(properties)
+        if entity.type == TOPIC or (statement and key not in _HEADINGS):
+            return None
+        if key not in (None, "name") and not statement:
+            labels = json.dumps([*self.labels, *entity.type.split(":")[:1]], ensure_ascii=False)
+            what = f"node(s) labelled {entity.type or 'nothing'}"
+            return what, f"To read them, set the memory's labels = {labels}."
+        # An entity's short values are attributes, but a node with nothing else says something.
+        least = _SENTENCE_WORDS if key else 1
+        texts = {
+            name: value
+            for name, value in properties.items()
+            if name not in (*_HEADINGS, "id", "subject") and _is_text(value)
+            if not (is_owner_key(name) or is_time_key(name)) and len(value.split()) >= least
+        }
+        if not texts:
+            return None if key else ("node(s) with no text", "")
+        longest = max(texts, key=lambda name: len(texts[name]))
+        keys = json.dumps([*self.text_properties, longest], ensure_ascii=False)
+        return (
+            f"node(s) with text under {json.dumps(longest, ensure_ascii=False)}",
+            f"To read them, set the memory's text_properties = {keys}.",
+        )
 
 
 def read_focus(tx: ManagedTransaction) -> Json | None:
@@ -121,7 +181,7 @@ def read_focus(tx: ManagedTransaction) -> Json | None:
 
 
 def _last_change(page: Mapping[str, Any]) -> float:
-    keys = ("last_updated", "updated_at", "updatedAt", *TIME_PROPERTIES)
+    keys = ("last_updated", "updated_at", "updatedAt", *filter(is_time_key, page))
     return max((time.timestamp() for key in keys if (time := as_time(page.get(key)))), default=0)
 
 

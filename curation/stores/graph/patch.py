@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from curation.memory.snapshot import Sparse
 from curation.stores.graph.values import Properties
 from protocols.model import Model
 
@@ -19,6 +20,15 @@ class Key(Model):
     label: str | None = None
     unique: bool = False
     """Whether any node with this key is the same thing, as with an entity's name."""
+    within: Sparse[tuple[tuple[str, str | None], ...]] = ()
+    """Further properties that it must have, which tell it from namesakes and other owners'."""
+    altered: Sparse[str | None] = None
+    """The value that the patch itself gives the property."""
+
+    def fits(self, properties: Properties) -> bool:
+        values = (self.value, self.altered or self.value)
+        known = self.property is None or properties.get(self.property) in values
+        return known and all(properties.get(name) == value for name, value in self.within)
 
 
 class Shape(Model):
@@ -102,7 +112,7 @@ class Patch(Model):
 
     def batches(self) -> list[range]:
         size, total = self.batch or len(self.steps), len(self.steps)
-        return [range(start, min(start + size, total)) for start in range(0, total, size)]
+        return [range(start, min(start + size, total)) for start in range(0, total, size or 1)]
 
 
 def edges_of(step: Step) -> list[Edge]:

@@ -8,6 +8,7 @@ from uuid import uuid4
 from neo4j import ManagedTransaction
 from neo4j.graph import Node, Relationship
 
+from curation.memory.snapshot import Statement
 from curation.stores.graph.patch import (
     NEW,
     Alter,
@@ -48,8 +49,8 @@ class PatchPlanner:
         self._steps: list[Step] = []
         self._changes = 0
 
-    def edit(self) -> Edit:
-        if not self._changes:
+    def edit(self, *, only_checks: bool = False) -> Edit:
+        if not (self._changes or only_checks):
             raise Stale("The memory has nothing left to change for this decision.")
         patch = Patch(
             keys=self._keys,
@@ -73,6 +74,10 @@ class PatchPlanner:
         if node.element_id not in self._keys:
             self._keys[node.element_id] = self.key_of(node)
         return node.element_id
+
+    def refine_key(self, node: Node, **fields: object) -> None:
+        handle = self.handle(node)
+        self._keys[handle] = self._keys[handle].model_copy(update=fields)
 
     def _add(self, step: Step, changes: bool = True) -> None:
         self._steps.append(step)
@@ -103,10 +108,17 @@ class PatchPlanner:
         shape = Shape(labels=tuple(sorted(node.labels)), properties=encode_all({**node, **altered}))
         self._add(Exist(node=self.handle(node), shape=shape, create=False))
 
-    def append(self, node: Node | str, name: str, texts: Sequence[str]) -> None:
+    def append(
+        self, node: Node | str, name: str, texts: Sequence[str], at: int | None = None
+    ) -> None:
         held = [] if isinstance(node, str) else node.get(name)
-        items = tuple(enumerate(texts, len(held or ())))
+        items = tuple(enumerate(texts, len(held or ()) if at is None else at))
         self._splice(node, name, "put", items, held or (), absent=held is None)
+
+    def add_mark(self, node: Node, name: str, text: str) -> None:
+        """Append to a list of ours, which goes with its last item in whatever order they go."""
+        held = node.get(name)
+        self._splice(node, name, "put", ((len(held or ()), text),), held or (), absent=held != [])
 
     def cut(self, node: Node, name: str, indexes: Iterable[int]) -> None:
         chosen = set(indexes)
@@ -150,6 +162,10 @@ class PatchPlanner:
         )
         self._add(Rewire(before=None, after=edge))
 
+    def describe(self, going: Iterable[Statement], coming: Iterable[Statement]) -> None:
+        self.before += [f"{each.subject}: {each.text}" for each in going]
+        self.after += [f"{each.subject}: {each.text}" for each in coming]
+
     def connect_once(self, start: Node | str, name: str, end: Node | str) -> bool:
         """Connect two nodes unless they are one, or are so connected already."""
         query = (
@@ -172,9 +188,12 @@ class PatchPlanner:
         after = before.model_copy(update={"properties": before.properties | encode_all(values)})
         self._add(Rewire(before=before, after=after, whole=False), changes=bool(values))
 
-    def move_edges(self, edges: Iterable[Relationship], old: Sequence[Node], new: Node) -> None:
+    def move_edges(
+        self, edges: Iterable[Relationship], old: Sequence[Node], new: Node | str
+    ) -> None:
         """Move the ends at `old` to `new`. One that would repeat another in full is dropped."""
-        existing = {_identity(self._edge(edge, edge)) for edge in self.edges_at(new)}
+        held = [] if isinstance(new, str) else self.edges_at(new)
+        existing = {_identity(self._edge(edge, edge)) for edge in held}
         handles = dict.fromkeys((self.handle(node) for node in old), self.handle(new))
         copied = {self._keys[handle].value for handle in handles if self._keys[handle].unique}
         for edge in edges:
@@ -182,7 +201,9 @@ class PatchPlanner:
             start, end = (handles.get(node, node) for node in (before.start, before.end))
             # Graphiti repeats the ends' keys in properties such as `source_node_uuid`.
             properties = {
-                name: self.key_of(new).value if name.endswith("_uuid") and v in copied else v
+                name: self._keys[self.handle(new)].value
+                if name.endswith("_uuid") and v in copied
+                else v
                 for name, v in before.properties.items()
             }
             after = Edge(start=start, type=edge.type, end=end, properties=properties)

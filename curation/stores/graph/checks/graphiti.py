@@ -8,16 +8,18 @@ from curation.memory.changes import (
     SYNTHESIZES,
     TOPIC,
     Add,
+    Doubt,
     Gather,
     Link,
     MergeEntities,
     RenameTerm,
     Retire,
+    Rewrite,
 )
 from curation.memory.snapshot import Entity, Statement
 from curation.stores.checking import Mismatch, require
 from curation.stores.graph.checks.patch_check import PatchCheck, holds, line, moment, present
-from curation.stores.graph.graphiti import ENTITY, Graphiti
+from curation.stores.graph.graphiti import ENTITY, Graphiti, end_of, names_for
 from curation.stores.graph.layout import identifier
 from curation.stores.graph.patch import Alter, Edge, Exist, Key, Rewire
 from curation.stores.graph.values import Properties, decode, encode, encode_all
@@ -30,13 +32,48 @@ class GraphitiCheck(PatchCheck):
         return str(decode(key.value)) if key.property == "uuid" and key.unique else f"\0{handle}"
 
     def retire(self, change: Retire) -> None:
-        if change.survivor:
-            self._need(change.survivor)
-        for statement in dict.fromkeys(change.retired):
-            live, step = self._fact(statement)
-            now = moment(step.after.properties.get("expired_at") if step.after else None)
-            self.steps.must(_altered(live, {"invalid_at": now, "expired_at": now}))
-        self.describe_retirement(dict.fromkeys(change.retired), change.survivor)
+        retired = list(dict.fromkeys(change.retired))
+        for n, survivor in enumerate(change.survivors):
+            if n or change.supersedes or not self._inherits(survivor):
+                self._need(survivor)
+        for statement in retired:
+            live, ended = self._expired(statement)
+            now = ended["expired_at"]
+            if change.supersedes:
+                ended["invalid_at"] = encode(end_of(statement, change)) or now
+            # The first release set both times on every fact that it retired.
+            released = not (change.supersedes or change.also)
+            if not (released and self.steps.may(_altered(live, ended | {"invalid_at": now}))):
+                self.steps.must(_altered(live, ended))
+        self.describe((*change.survivors, *retired), change.survivors)
+
+    def rewrite(self, change: Rewrite) -> None:
+        going, coming, staying = change.net()
+        sources = {each: self._fact(each)[0] for each in (*going, *staying)}
+        start = self._need_subject(change.written[0].subject)
+        targets = {edge.end for edge in sources.values()}
+        for statement in coming:
+            made = [
+                e for e in self.new_edges() if e.properties.get("fact") == encode(statement.text)
+            ]
+            require(made, f"it does not write {statement.text!r}")
+            for edge in made:
+                joins = edge.end in targets and edge.start == start
+                # The sources' names and episodes are in no record, so they are taken as given.
+                given = {key: decode(edge.properties.get(key)) for key in ("name", "episodes")}
+                own = {"group_id": statement.tenant, "fact": statement.text}
+                own_time = {"valid_at": statement.time}
+                written = self._connect(edge.start, edge.end, given | own | own_time)
+                require(joins and written, f"it writes more than {statement.text!r}")
+        for statement in going:
+            self.steps.must(_altered(*self._expired(statement)))
+        for statement in (*staying, *change.by):
+            self._need(statement)
+        self.describe(going, coming)
+
+    def doubt(self, change: Doubt) -> None:
+        for statement in change.effects.needed:
+            self._need(statement)
 
     def merge_entities(self, change: MergeEntities) -> None:
         old, new = change.retired, change.survivor
@@ -110,6 +147,29 @@ class GraphitiCheck(PatchCheck):
         known = {"uuid": statement.id, "fact": statement.text, "group_id": statement.tenant}
         live = encode_all(known | {"invalid_at": None, "expired_at": None})
         return step.before.model_copy(update={"type": RELATES_TO, "properties": live}), step
+
+    def _need_subject(self, subject: str) -> str:
+        """Require a check that some entity has this subject's name, and return its id."""
+        for step in self.left(Alter):
+            for name in map(encode, names_for(subject)):
+                if self.steps.may(self.alter(step.node, {"name": name}, {"name": name})):
+                    return step.node
+        raise Mismatch(f"it does not check that {subject!r} is there")
+
+    def _expired(self, statement: Statement) -> tuple[Edge, Properties]:
+        live, step = self._fact(statement)
+        now = moment(step.after.properties.get("expired_at") if step.after else None)
+        return live, {"expired_at": now}
+
+    def _inherits(self, statement: Statement) -> bool:
+        """Allow a fact to gain episodes. Those of its repeats are in no record."""
+        live, step = self._fact(statement)
+        had, has = (e.properties.get("episodes") if e else None for e in (step.before, step.after))
+        own = list(dict.fromkeys(decode(had) or ()))
+        if not has or decode(has)[: len(own)] != own:
+            return False
+        before = live.model_copy(update={"properties": live.properties | {"episodes": had}})
+        return self.steps.may(_altered(before, {"episodes": has}))
 
     def _need(self, statement: Statement) -> Edge:
         live, _ = self._fact(statement)

@@ -2,24 +2,40 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from curation.memory.changes import (
+    ABOUT,
     RELATES_TO,
     SYNTHESIZES,
     TOPIC,
     Add,
+    Doubt,
     Gather,
     Link,
     MergeEntities,
     RenameTerm,
     Retire,
+    Rewrite,
 )
-from curation.memory.snapshot import Entity, Statement
+from curation.memory.snapshot import Dispute, Entity, Statement
 from curation.stores.checking import Mismatch, require
 from curation.stores.graph.checks.patch_check import PatchCheck, line, moment, present
+from curation.stores.graph.marks import (
+    LEADS_TO,
+    MARK_KEYS,
+    RESTS_ON,
+    marked_line,
+    outdated,
+    written,
+)
 from curation.stores.graph.open_layout import OpenLayout
-from curation.stores.graph.open_schema import DERIVED_LABELS, RETIRED_PROPERTIES, OpenSchema
+from curation.stores.graph.open_schema import (
+    DERIVED_LABELS,
+    DERIVED_TYPES,
+    RETIRED_PROPERTIES,
+    OpenSchema,
+)
 from curation.stores.graph.patch import NEW, Alter, Exist, Key, Rewire, Shape, Splice
 from curation.stores.graph.values import Properties, decode, encode, plain
 from curation.stores.parsing import arrow
@@ -37,10 +53,34 @@ class OpenLayoutCheck(PatchCheck):
 
     def retire(self, change: Retire) -> None:
         said = {each.id: self._need_statement(each) for each in dict.fromkeys(change.retired)}
-        if change.survivor:
-            self._need_statement(change.survivor)
-        self._absorb(said, change.survivor.id if change.survivor else None)
-        self.describe_retirement(change.retired, change.survivor)
+        for survivor in change.survivors:
+            self._need_statement(survivor)
+        if change.supersedes:
+            self._mark_dependants(change)
+        heir = change.survivor.id if change.survivor and not change.supersedes else None
+        stripped = {each.id for each in change.retired if self._reword(each, None)}
+        self._absorb({n: said[n] for n in said if n not in stripped}, heir, stripped)
+        self.describe((*change.survivors, *change.retired), change.survivors)
+
+    def rewrite(self, change: Rewrite) -> None:
+        going, coming, staying = change.net()
+        said = {each.id: self._need_statement(each) for each in going}
+        for statement in (*staying, *change.by):
+            self._need_statement(statement)
+        reworded = [s.id for s in going if coming and self._reword(s, coming[0])]
+        require(len(reworded) < 2, "it writes one text twice")
+        made = [self._create_statement(each, None, {}) for each in coming[len(reworded) :]]
+        heir = [*reworded, *(each.id for each in staying), *made][0]
+        stay = {*reworded, *(each.id for each in going if self._reword(each, None))}
+        self._absorb({n: said[n] for n in said if n not in stay}, heir, stay)
+        self.describe(going, coming)
+
+    def doubt(self, change: Doubt) -> None:
+        for statement in change.effects.needed:
+            self._need_statement(statement)
+        for statement, mark in change.marks():
+            require(self._mark(statement.id, mark), f"it does not mark {statement.text!r}")
+            self.after.append(marked_line(statement.text))
 
     def merge_entities(self, change: MergeEntities) -> None:
         old, new = change.retired, change.survivor
@@ -71,29 +111,68 @@ class OpenLayoutCheck(PatchCheck):
 
     def gather(self, change: Gather) -> None:
         stored = next((edge.end for edge in self.new_edges()), "")
-        topic = self._create(TOPIC, {"name": change.topic}) or stored
+        topic = self._create(TOPIC, {"name": change.topic}, change.members[0].tenant) or stored
         for member in dict.fromkeys(change.members):
             self._relate(member, topic, change.topic)
 
     def add(self, change: Add) -> None:
-        statement, schema = change.statement, OpenSchema(self.source)
-        label = change.type if change.type in schema.labels else schema.labels[0]
-        stated = {
-            "type": None if change.type == label else change.type,
-            "subject": None if statement.subject == label else statement.subject,
-            "author": statement.source,
-            "importance": statement.importance,
-            "created_at": statement.time,
-            schema.text_properties[0]: statement.text,
-        }
-        given = {name: value for name, value in stated.items() if value is not None}
-        node = self._create(label, change.properties | given)
-        if node is None:
-            raise Mismatch(f"it does not add {statement.text!r}")
+        node = self._create_statement(change.statement, change.type, change.properties)
         for source in dict.fromkeys(change.sources):
             self._need_statement(source)
             require(self.connect(node, SYNTHESIZES, source.id), "it leaves out a source")
-        self.after.append(line(statement))
+        for entity in change.about:
+            self._need_entity(entity)
+            require(self.connect(node, ABOUT, entity.id), f"it leaves out {entity.name!r}")
+        self.after.append(line(change.statement))
+
+    def _create_statement(
+        self, statement: Statement, type_: str | None, more: Mapping[str, object]
+    ) -> str:
+        label, stated = OpenSchema(self.source).new_node(statement, type_)
+        if (node := self._create(label, {**more, **stated}, statement.tenant)) is None:
+            raise Mismatch(f"it does not add {statement.text!r}")
+        return node
+
+    def _reword(self, old: Statement, new: Statement | None) -> bool:
+        """Allow a node's text to be replaced or taken off, with what must change beside it."""
+        was, now = encode(old.text), encode(new and new.text)
+        for step in self.left(Alter):
+            before, after = dict(step.before.properties), dict(step.after.properties)
+            key = next((k for k in before if (before[k], after.get(k)) == (was, now)), None)
+            if step.node != old.id or key is None or before.keys() != after.keys():
+                continue
+            allowed: Properties = {key: now, "embedding": None}
+            labels = (step.before.labels, step.after.labels)
+            if new and new.subject != old.subject:
+                allowed["subject"] = encode(new.subject)
+                moved = "subject" in after or labels == ((old.subject,), (new.subject,))
+                fits = moved and ("subject" in after) == (labels == ((), ()))
+            else:
+                fits = labels == ((), ())
+            return fits and after.items() <= allowed.items() and self.steps.may(step)
+        return False
+
+    def _mark(self, node: str, mark: Dispute) -> bool:
+        for step in self.left(Splice):
+            ours = (step.node, step.action) == (node, "put") and step.property in MARK_KEYS
+            if ours and [text for _, text in step.items] == [written(mark)]:
+                return self.steps.may(step)
+        return False
+
+    def _mark_dependants(self, change: Retire) -> None:
+        """Allow a mark on each node that a checked relationship shows to rest on a retired one."""
+        bases = {each.id: each for each in change.retired}
+        spared = {each.id for each in change.survivors}
+        for step in self.left(Rewire):
+            edge = step.before
+            if edge and edge == step.after and edge.type.upper() in (*RESTS_ON, *LEADS_TO):
+                upper, lower = (edge.start, edge.end)[:: -1 if edge.type.upper() in LEADS_TO else 1]
+                require(lower in bases and upper not in spared, "it marks what rests on nothing")
+                self.steps.must(step)
+                bases[upper] = bases[lower]
+                if self._mark(upper, outdated(change, bases[lower])):
+                    lines = {marked_line(str(decode(v))) for v in self._need(upper).values()}
+                    self.after += [*lines.intersection(self.edit.after)][:1]
 
     def _need(self, node: str) -> Properties:
         """Require a step that only checks this node. Returns the properties that it checks."""
@@ -122,19 +201,21 @@ class OpenLayoutCheck(PatchCheck):
         if self.connect(entity.id, RELATES_TO, target):
             self.after.append(arrow(entity.name, RELATES_TO, target_name))
 
-    def _create(self, label: str, properties: Mapping[str, object]) -> str | None:
+    def _create(self, label: str, properties: Mapping[str, object], tenant: str) -> str | None:
         """Allow one new node, and return its handle."""
-        for step in self.left(Exist)[:1]:
+        for step in filter(lambda each: each.create, self.left(Exist)):
             key = self.patch.keys.get(step.node, Key())
             created = {"created_at": moment(step.shape.properties.get("created_at"))}
-            whole = created | present(properties) | {"id": key.value}
-            if (key.property, key.label) == ("id", label) and self.create(
-                step.node, [label], whole
-            ):
+            owners = self.owners_in(step.shape, tenant)
+            whole = created | present(properties) | owners | {"id": key.value}
+            known = (key.property, key.label) == ("id", label)
+            if known and self.create(step.node, [label], whole):
                 return step.node
         return None
 
-    def _absorb(self, retired: dict[str, Properties], heir: str | None) -> None:
+    def _absorb(
+        self, retired: dict[str, Properties], heir: str | None, reworded: Collection[str] = ()
+    ) -> None:
         """Require that nodes are deleted, and allow what they had to pass to their heir."""
         shapes = []
         for node, (shape, *more) in self.delete(retired).items():
@@ -153,6 +234,11 @@ class OpenLayoutCheck(PatchCheck):
             if not step.create and DERIVED_LABELS.intersection(step.shape.labels)
         }
         gone = set(retired)
+        for edge in self.edges_at(reworded):
+            served = edge.start in reworded and (edge.end in derived or edge.type in DERIVED_TYPES)
+            cut = served and self.steps.may(Rewire(before=edge, after=None))
+            if cut and edge.end in derived and self.steps.may(derived[edge.end]):
+                gone.add(edge.end)
         while gone:
             reached: set[str] = set()
             for edge in self.edges_at(gone):

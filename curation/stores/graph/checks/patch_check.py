@@ -4,11 +4,12 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from curation.memory.changes import Change, RenameTerm
+from curation.memory.changes import Change, Doubt, RenameTerm
 from curation.memory.snapshot import Statement
 from curation.stores.checking import Checklist, Mismatch, check_lines, require
+from curation.stores.fields import is_owner_key, owner_of
 from curation.stores.graph.patch import NEW, Alter, Edge, Exist, Key, Patch, Rewire, Shape, Step
-from curation.stores.graph.values import Properties, decode, encode, encode_all
+from curation.stores.graph.values import Properties, decode, decode_all, encode, encode_all
 from curation.stores.source import MemorySource
 from curation.stores.store import Edit
 
@@ -42,7 +43,8 @@ class PatchCheck:
         # In batches, a step whose check fails is skipped and the others are still taken.
         batched = isinstance(change, RenameTerm)
         require((patch.batch or 0) > 0 if batched else patch.batch is None, "its batches are wrong")
-        require(any(step != step.inverse() for step in patch.steps), "it changes nothing")
+        changing = any(step != step.inverse() for step in patch.steps)
+        require(changing or isinstance(change, Doubt), "it changes nothing")
         whole = [step for step in patch.steps if isinstance(step, Exist)]
         require(len({step.node for step in whole}) == len(whole), "it repeats a step")
         made = {step.node for step in whole if step.create}
@@ -122,9 +124,15 @@ class PatchCheck:
         self.before.append(f"{category} {change.old}, used {len(self.patch.steps)} times")
         self.after.append(f"{category} {change.new}")
 
-    def describe_retirement(self, retired: Iterable[Statement], survivor: Statement | None) -> None:
-        self.before += [line(each) for each in (survivor, *retired) if each]
-        self.after += [line(survivor)] if survivor else []
+    def describe(self, going: Iterable[Statement], coming: Iterable[Statement]) -> None:
+        self.before += map(line, going)
+        self.after += map(line, coming)
+
+    def owners_in(self, shape: Shape, tenant: str) -> Properties:
+        """The properties that give a new node to its owner, who must be this tenant."""
+        owners = {key: value for key, value in shape.properties.items() if is_owner_key(key)}
+        require(owner_of(decode_all(owners)) in ("", tenant), "it writes for another owner")
+        return owners
 
     def _by_id(self, step: Step) -> Step:
         if not isinstance(step, Rewire):
