@@ -16,6 +16,7 @@ from curation.decisions.decision import (
 from curation.decisions.open_memory import OpenMemory
 from curation.decisions.resolve import chain_fault
 from curation.lineage.dependence import builds_on
+from curation.memory.snapshot import Statement
 from curation.stores import Store
 from curation.stores.store import Stale, Stamp
 from meetings.clerk import Clerk
@@ -32,6 +33,21 @@ async def to_the_end(work: Callable[[], T]) -> T:
     except asyncio.CancelledError:
         await asyncio.wait([running])
         raise
+
+
+def in_writing_order(decisions: Sequence[Decision]) -> list[Decision]:
+    """Take a child before its parent, which can go only once nothing stands under it."""
+
+    def retired(decision: Decision) -> list[Statement]:
+        return decision.change.effects.retired if decision.change else []
+
+    parents = {(s.subject, text) for d in decisions for s in retired(d) for text in s.context}
+
+    def turn(decision: Decision) -> tuple[bool, int]:
+        depths = [len(s.context) for s in retired(decision) if (s.subject, s.text) in parents]
+        return bool(depths), -min(depths, default=0)
+
+    return sorted(decisions, key=turn)
 
 
 class MemoryWriter:
@@ -54,7 +70,7 @@ class MemoryWriter:
     async def apply(self, decisions: Sequence[Decision]) -> None:
         history = await self.memory.history()
         lineage = history.lineage()
-        for decision in decisions:
+        for decision in in_writing_order(decisions):
             change = decision.change
             if decision.status != "carried" or change is None:
                 continue

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from pydantic import Field
+
+if TYPE_CHECKING:
+    from curation.memory.index import Index
 
 T = TypeVar("T")
 
@@ -61,6 +64,8 @@ class Statement:
     disputed: Sparse[Dispute | None] = field(default=None, compare=False)
     read_only: Sparse[bool] = field(default=False, compare=False)
     """It is context: another statement can be retired for it, but it is never edited."""
+    signpost: Sparse[bool] = field(default=False, compare=False)
+    """It only leads to others, as an index line or a bare label does: nothing is retired for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,3 +128,5 @@ class Snapshot:
     relations: list[Relation] = field(default_factory=list)
     terms: list[Term] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    index: "Index | None" = None
+    """Only a memory that is made of linked files has one."""

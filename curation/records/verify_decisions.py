@@ -82,7 +82,7 @@ def _begin(state: MeetingState, decided: _Decided, intent: WriteIntended) -> str
     if intent.edit is None:
         return f"this write of {motion_id} does not say what it writes"
     decided.edit = intent.edit
-    backend_of(plan.source).check_edit(plan.source, decided.change, intent.edit)
+    backend_of(plan.source, intent.edit).check_edit(plan.source, decided.change, intent.edit)
     return None
 
 

@@ -40,12 +40,14 @@ def _is_markdown(source: str) -> bool:
 
 
 _PATH = rf"(?!{URI.pattern})"
-MARKDOWN = StoreType(
-    "curation.stores.markdown.backend", "a Markdown file or folder", _PATH, _is_markdown
-)
+_BY_LAYOUT: dict[str | None, StoreType] = {
+    "markdown": StoreType(
+        "curation.stores.markdown.backend", "a Markdown file or folder", _PATH, _is_markdown
+    ),
+    "memory-file": StoreType("curation.stores.file.backend", "a memory file's path", _PATH),
+}
 STORE_TYPES = [
-    MARKDOWN,
-    StoreType("curation.stores.file.backend", "a memory file's path", _PATH),
+    *_BY_LAYOUT.values(),
     StoreType(
         "curation.stores.graph.backend", "a neo4j:// or bolt:// URI", r"(neo4j|bolt)(\+s|\+ssc)?://"
     ),
@@ -53,7 +55,10 @@ STORE_TYPES = [
 """The first that matches a source opens it."""
 
 
-def store_type(source: str) -> StoreType:
+def store_type(source: str, layout: str | None = None) -> StoreType:
+    """The type that opens a source. For a path, a layout that is named outranks its look."""
+    if layout in _BY_LAYOUT and not URI.match(source):
+        return _BY_LAYOUT[layout]
     for each in STORE_TYPES:
         if re.match(each.pattern, source, re.IGNORECASE) and each.accepts(source):
             return each

@@ -120,8 +120,12 @@ class Backend(Protocol):
         """Raise `checking.Mismatch` unless the edit makes exactly this change. Opens nothing."""
 
 
-def backend_of(source: MemorySource) -> Backend:
-    return cast(Backend, import_module(store_type(source.source).backend))
+def backend_of(source: MemorySource, edit: Edit | None = None) -> Backend:
+    """The backend for a source, or for an edit of it, which may be checked on another machine."""
+    layout = source.layout
+    if edit and source.is_path:
+        layout = edit.image.get("layout", "memory-file")
+    return cast(Backend, import_module(store_type(source.source, layout).backend))
 
 
 def planned_by(planner: object) -> frozenset[str]:

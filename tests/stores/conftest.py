@@ -4,7 +4,7 @@ import pytest
 
 from tests.services.neo4j import Graph
 from tests.services.provisions import exclusive
-from tests.stores.memories import GRAPHS, FileMemory
+from tests.stores.memories import GRAPHS, FileMemory, MarkdownMemory
 
 
 @pytest.fixture
@@ -27,6 +27,8 @@ def memory_in(request, tmp_path):
     def make(layout):
         if layout == "memory-file":
             memory = FileMemory(tmp_path / "memory.jsonl")
+        elif layout == "markdown":
+            memory = MarkdownMemory(tmp_path / "notes")
         else:
             memory = GRAPHS[layout](request.getfixturevalue("graph"))
         made.append(memory.fill().open())

@@ -94,6 +94,35 @@ class FileMemory(Memory):
         return self.path.read_bytes()
 
 
+class MarkdownMemory(Memory):
+    def __init__(self, path):
+        self.path = path
+        self.source = MemorySource(source=str(path))
+
+    def fill(self, facts=FACTS):
+        lists = {name: "".join(f"- {text}\n" for text in texts) for name, texts in facts.items()}
+        return self.save({f"{name}.md": f"# {name}\n\n{items}" for name, items in lists.items()})
+
+    def save(self, files):
+        for name, content in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_bytes(content.encode() if type(content) is str else content)
+        return self
+
+    def text(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def owner_adds(self, name, text):
+        self.save({f"{name}.md": self.text(f"{name}.md") + f"- {text}\n"})
+
+    def owner_deletes(self, name, text):
+        self.save({f"{name}.md": self.text(f"{name}.md").replace(f"- {text}\n", "", 1)})
+
+    def dump(self):
+        files = sorted(each for each in self.path.rglob("*") if each.is_file())
+        return {each.relative_to(self.path).as_posix(): each.read_bytes() for each in files}
+
+
 class GraphMemory(Memory):
     def __init__(self, graph):
         self.graph = graph

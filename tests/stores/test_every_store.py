@@ -9,8 +9,16 @@ from curation.memory.changes import Add, Gather, Link, MergeEntities, RenameTerm
 from curation.memory.snapshot import Statement
 from curation.stores.store import Stale
 from protocols.errors import MeshError
+from tests.stores.memories import GRAPHS
 
 KEPT, REPEAT = "Fires on Mondays", "Is fired every Monday"
+WITH_ENTITIES = ["memory-file", *GRAPHS]
+with_entities = pytest.mark.parametrize("memory", WITH_ENTITIES, indirect=True)
+
+
+@pytest.fixture(params=[*WITH_ENTITIES, "markdown"])
+def memory(request, memory_in):
+    return memory_in(request.param)
 
 
 def retire_repeat(memory):
@@ -87,6 +95,7 @@ def test_an_earlier_decision_can_be_undone_alone(memory):
     assert memory.texts() == texts - Counter(["Reaches 1200 °C"])
 
 
+@with_entities
 def test_merging_entities_keeps_every_statement_and_relation(memory):
     texts = memory.texts()
     memory.apply(MergeEntities(retired=memory.entity("The Kiln"), survivor=memory.entity("Kiln")))
@@ -95,6 +104,7 @@ def test_merging_entities_keeps_every_statement_and_relation(memory):
     assert {("Glaze", "fired_in", "Kiln"), ("Kiln", "fires", "Glaze")} <= memory.relations()
 
 
+@with_entities
 def test_a_merge_is_stale_once_the_retired_entity_has_learnt_more(memory):
     merge = MergeEntities(retired=memory.entity("The Kiln"), survivor=memory.entity("Kiln"))
     decision = memory.plan(merge)
@@ -105,6 +115,7 @@ def test_a_merge_is_stale_once_the_retired_entity_has_learnt_more(memory):
     assert memory.dump() == as_the_owner_left_it
 
 
+@with_entities
 def test_terms_are_listed_and_renamed(memory):
     for old, new in (("Tool", "tool"), ("fired_in", "fires")):
         term = next(term for term in memory.store.read().terms if term.name == old)
@@ -116,6 +127,7 @@ def test_terms_are_listed_and_renamed(memory):
     assert not uses.keys() & {"Tool", "fired_in", "CurationDecision", *owners}
 
 
+@with_entities
 def test_entities_are_linked_and_gathered_once(memory):
     kilns = memory.entity("The Kiln"), memory.entity("Kiln")
     changes = [Link(source=kilns[0], target=kilns[1]), Gather(topic="Firing", members=kilns)]
@@ -139,7 +151,8 @@ def test_an_added_statement_is_linked_to_its_source(memory):
     memory.reopen().commit(*decision)
     assert memory.texts()[note.text] == 1
     assert memory.said(note.text).subject == "Schedule"
-    assert "SYNTHESIZES" in {name for _, name, _ in memory.relations()}
+    if memory.store.layout in WITH_ENTITIES:
+        assert "SYNTHESIZES" in {name for _, name, _ in memory.relations()}
 
 
 def test_senseless_changes_are_refused(memory):
@@ -150,5 +163,5 @@ def test_senseless_changes_are_refused(memory):
         memory.store.plan(
             Retire(retired=(replace(memory.said(REPEAT), tenant="x"),), survivor=kept)
         )
-    with pytest.raises(MeshError, match="key"):
+    with pytest.raises(MeshError, match=r"key|cannot take"):
         memory.store.plan(RenameTerm(category="key", old="name", new="called"))

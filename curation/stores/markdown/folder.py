@@ -98,6 +98,10 @@ class Folder:
             self._pages[name] = Page(data)
         return self._pages[name]
 
+    def holds(self, name: str) -> bool:
+        """Whether anything is at this path, even something that is not read."""
+        return os.path.lexists(self.root / name)
+
     def remember(self, name: str, page: Page) -> None:
         self._pages[name] = page
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
+LINKS_TO = "links_to"
 SUFFIXES = (".md", ".markdown")
 
 _LINK = re.compile(
@@ -16,6 +17,12 @@ _LINK = re.compile(
       | \]\(\s*(?P<path>[^\s()#<]+)
       | ^\[[^\[\]\n]+\]:\s+(?P<defined>[^\s#]+)
       | (?<!\S)@(?P<import>[~.]{1,2}/[\w./-]*\w|[\w./-]+\.(?:md|markdown|txt|json)\b)""",
+    re.VERBOSE,
+)
+_WHOLE_LINK = re.compile(
+    r"""(?P<ticks>`+)[^`]*(?P=ticks)
+      | \[\[[^\[\]|\n]+(?:\|(?P<alias>[^\[\]\n]*))?\]\]
+      | \[(?P<label>[^\[\]]*)\]\([^()]*\)""",
     re.VERBOSE,
 )
 _OPENS_WITH_LINK = re.compile(r"[^\w\[@]*(?:\[\[|\[[^\[\]]*\]\(|@)")
@@ -44,6 +51,27 @@ def references(text: str) -> Iterator[Reference]:
 def is_index_line(text: str) -> bool:
     """Whether a statement opens with a link to a file, and so only says what is there."""
     return bool(_OPENS_WITH_LINK.match(text) and any(references(text)))
+
+
+def relinked(text: str, origin: str, missing: str, found: str | None) -> str:
+    """Text with its links to a missing file led to another, or else reduced to their words."""
+    targets = Targets([missing])
+
+    def mend(link: re.Match[str]) -> str:
+        ours = [each for each in references(link[0]) if targets.of(origin, each) == missing]
+        if not ours or ours[-1].style == "import":
+            return link[0]
+        old = ours[-1]
+        if found is None:
+            return link["label"] or link["alias"] or old.target
+        path = posixpath.relpath(found, posixpath.dirname(origin) or ".")
+        if old.style == "wiki":
+            return link[0].replace(old.target, subject_of(path), 1)
+        label = path if link["label"] == old.target else link["label"]
+        address = link[0][len(link["label"]) + 2 :]
+        return f"[{label}]{address.replace(old.target, quote(path), 1)}"
+
+    return _WHOLE_LINK.sub(mend, text)
 
 
 def subject_of(name: str) -> str:

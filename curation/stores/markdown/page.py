@@ -14,10 +14,13 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from curation.stores.fields import owner_of
 from curation.stores.file.spans import readable
 from protocols.errors import BadInput
 
 BOM = "\ufeff"
+SEPARATOR = "<!-- -->"
+"""CommonMark's way to keep two lists apart."""
 LABEL_WORDS = 3
 _NESTING = 100
 
@@ -72,7 +75,8 @@ class Page:
         text = data.decode("utf-8", "surrogateescape")
         self._bom = BOM if text.startswith(BOM) else ""
         self.lines: list[str] = _LINE.findall(text.removeprefix(BOM))
-        head = _front_matter_end(self.lines)
+        self.head = head = _front_matter_end(self.lines)
+        """The first line after the front matter."""
         fields = filter(None, map(_FIELD.fullmatch, reversed(self.lines[:head])))
         self.fields = {found[1]: readable(found[3]) for found in fields}
         """The front matter's plain values. Agents often write it as YAML that does not parse."""
@@ -81,6 +85,10 @@ class Page:
     @property
     def statements(self) -> list[Block]:
         return [block for block in self.blocks if block.kind == "statement"]
+
+    @cached_property
+    def tenant(self) -> str:
+        return owner_of(self.fields)
 
     @property
     def newline(self) -> str:
@@ -97,6 +105,10 @@ class Page:
 
 def ends_in_colon(text: str) -> bool:
     return text.rstrip("*_ ").endswith((":", "："))
+
+
+def explains(text: str) -> bool:
+    return bool(_EXPLAINS.match(text))
 
 
 def is_bare(text: str) -> bool:
@@ -192,6 +204,9 @@ class _Outline:
     def _fixed(self, start: int, end: int) -> None:
         frame = self._frames[-1]
         text = "\n".join(line.rstrip() for line in self._lines[start:end]).strip()
+        if text.lstrip("> \t") == SEPARATOR:
+            frame.last = frame.bold = None
+            return
         is_rule = not text.strip("-*_ ")
         parent = frame.parent if is_rule else self._introducer(frame, start)
         self._add(Block("fixed", start, end, readable(text)), parent)

@@ -1,17 +1,14 @@
 """What Markdown files say. Each file is a subject, and each link between files a relation."""
 
 from collections import Counter
-from collections.abc import Iterator
 
-from curation.memory.snapshot import Entity, Relation, Snapshot, Statement
+from curation.memory.snapshot import Entity, Snapshot, Statement
 from curation.stores.markdown.folder import Folder
-from curation.stores.markdown.links import Targets, is_index_line, references, subject_of
+from curation.stores.markdown.index import survey
+from curation.stores.markdown.links import is_index_line, references, subject_of
 from curation.stores.markdown.page import Block, Page, ends_in_colon, is_bare
 from curation.stores.markdown.times import GitHistory, Origin, origin_of
 from curation.stores.parsing import digest, numbered
-
-LINKS_TO = "links_to"
-OWNER_FIELDS = ("user_id", "userId", "agent_id", "tenant", "group_id")
 
 
 class Reader:
@@ -24,7 +21,7 @@ class Reader:
     def snapshot(self) -> Snapshot:
         pages, skipped = self._folder.pages()
         snapshot, history = Snapshot(skipped=skipped), GitHistory(self._folder.root)
-        targets, earlier, self._read = Targets(pages), self._read, {}
+        earlier, self._read = self._read, {}
         for name, page in pages.items():
             seen, statements = earlier.get(name, (None, []))
             if seen is not page:
@@ -32,13 +29,12 @@ class Reader:
             self._read[name] = page, statements
             snapshot.statements += statements
             kind = page.fields.get("type") or "note"
-            snapshot.entities.append(Entity(name, subject_of(name), kind, tenant_of(page)))
-            if not self._folder.only:
-                snapshot.relations += self._relations(name, pages, targets)
+            snapshot.entities.append(Entity(name, subject_of(name), kind, page.tenant))
+        snapshot.relations, snapshot.index = survey(self._folder, pages)
         return snapshot
 
     def _statements(self, name: str, page: Page, blame: list[Origin]) -> list[Statement]:
-        statements, subject, tenant, holders = [], subject_of(name), tenant_of(page), (name,)
+        statements, subject, tenant, holders = [], subject_of(name), page.tenant, (name,)
         instructions = self._folder.is_instructions(name)
         steps = Counter(map(_step, filter(lambda each: each.is_numbered, page.statements)))
         for statement_id, block in statement_ids(name, page).items():
@@ -58,32 +54,17 @@ class Reader:
                     context=block.context,
                     location=f"{name}:{block.start + 1}",
                     read_only=instructions or signpost or recurs or must_stay(block),
+                    signpost=signpost,
                 )
             )
         return statements
-
-    def _relations(self, name: str, pages: dict[str, Page], targets: Targets) -> Iterator[Relation]:
-        page = pages[name]
-        linked = (targets.of(name, each) for b in linking(page) for each in references(b.text))
-        for target in dict.fromkeys(filter(None, linked)):
-            if target != name and (target in pages or not (self._folder.root / target).exists()):
-                yield Relation(name, target, LINKS_TO, tenant_of(page))
 
 
 def statement_ids(name: str, page: Page) -> dict[str, Block]:
     """A file's statements by id. An id holds no line number, so it stays when lines move."""
     blocks = page.statements
-    keys = (digest(repr((name, tenant_of(page), each.context, each.text))) for each in blocks)
+    keys = (digest(repr((name, page.tenant, each.context, each.text))) for each in blocks)
     return dict(zip(numbered(keys), blocks, strict=True))
-
-
-def tenant_of(page: Page) -> str:
-    return "/".join(page.fields[key] for key in OWNER_FIELDS if page.fields.get(key))
-
-
-def linking(page: Page) -> list[Block]:
-    """The blocks whose links count: statements, tables and link definitions, but no code."""
-    return [b for b in page.blocks if b.kind != "fixed" or b.text.startswith(("|", "["))]
 
 
 def is_signpost(block: Block) -> bool:

@@ -49,10 +49,10 @@ def written_date(name: str, block: Block) -> datetime | None:
     """
     inner: Block | None = block
     while inner:
-        if date := _date_in(inner.text[:40], opening=True):
+        if date := date_in(inner.text[:40], opening=True):
             return date
         block, inner = inner, inner.parent
-    return next(filter(None, map(_date_in, (*reversed(block.context), name))), None)
+    return next(filter(None, map(date_in, (*reversed(block.context), name))), None)
 
 
 def origin_of(name: str, page: Page, block: Block, blame: list[Origin]) -> Origin:
@@ -67,7 +67,7 @@ def origin_of(name: str, page: Page, block: Block, blame: list[Origin]) -> Origi
 
 
 @lru_cache(maxsize=1024)
-def _date_in(text: str, opening: bool = False) -> datetime | None:
+def date_in(text: str, opening: bool = False) -> datetime | None:
     for pattern in _DATES:
         found = pattern.search(text)
         if not found or (opening and any(map(str.isalnum, text[: found.start()]))):
