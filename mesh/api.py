@@ -19,6 +19,7 @@ from curation.decisions.decision import split_id
 from curation.kinds.kind import Progress
 from curation.records.report import ChangeReport, MeetingReport, decision_report, meeting_report
 from curation.records.verify_record import check_export, check_ledger, check_meeting
+from curation.stores.patch import check_patchable
 from meetings.verify import Finding
 from mesh.access.callers import person
 from mesh.runtime import Runtime, open_runtime
@@ -27,6 +28,7 @@ from mesh.service.foreground import Observer, hold
 from mesh.service.request import Names, curation_request
 from mesh.settings import Settings, load_settings
 from mesh.views.audit_files import own_key, read_export, read_key
+from mesh.views.diff import with_diff
 from mesh.views.scan import ScanReport
 from protocols.model import Model
 
@@ -54,6 +56,7 @@ async def curate_async(
     max_motions: int | None = None,
     max_changes: int | None = None,
     budget: float | None = None,
+    diff: bool = False,
     config: StrPath | None = None,
     runtime: Runtime | None = None,
     observer: Observer | None = None,
@@ -61,6 +64,7 @@ async def curate_async(
     """Hold a curation meeting on a memory, and write what carries only with `apply`.
 
     A meeting that does not complete raises nothing: its report's `outcome` and `reason` say why.
+    With `diff`, the report also has the changes as a patch, in its `diff`.
     """
     entries = jury.split(",") if isinstance(jury, str) else list(jury or ())
     own = [each for each in entries if not isinstance(each, str)]
@@ -78,8 +82,10 @@ async def curate_async(
         )
         if own:
             request = request.but(invited_participants=(*request.jurors, *(j.name for j in own)))
+        patched = check_patchable(request.source) if diff and request.source else None
         meeting_id = await hold(runtime, request, observer or Observer(), own)
-        return await meeting_report(runtime.clerk, meeting_id)
+        report = await meeting_report(runtime.clerk, meeting_id)
+        return await with_diff(runtime.clerk, report, patched) if patched else report
 
 
 async def scan_async(

@@ -55,14 +55,14 @@ async def follow(runtime: "Runtime", meeting_id: str, console: "Console") -> Non
                 )
 
 
-def conclude(report: "Json", as_json: bool) -> None:
+def conclude(report: "Json", as_json: bool, console: "Console" = out) -> None:
     """Print what came of a meeting, and fail if it ended early or a failure left work undone."""
     from mesh.cli.summary import print_summary
 
     if as_json:
         print_json(report)
     else:
-        print_summary(out, report)
+        print_summary(console, report)
     unread = any(each["readings"] for each in report["failures"])
     if report["outcome"] != "completed" or report["unheard"] or unread:
         raise typer.Exit(FAILED)
