@@ -22,6 +22,7 @@ from curation.stores.file.spans import (
 )
 from curation.stores.namesakes import Bearer, bearers
 from curation.stores.parsing import digest
+from curation.stores.registry import READABLE
 from curation.stores.source import MemorySource
 from protocols.errors import BadInput
 
@@ -31,6 +32,7 @@ Place = tuple[str, int]
 TEXT_KEYS = ("text", "content", *FURTHER_TEXT_KEYS)
 
 _SECTIONS = {"entities": "entity", "relations": "relation"}
+_MEM0_KEYS = ("id", "hash", "user_id", "agent_id", "created_at")
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -238,6 +240,16 @@ class Row(Generic[Item]):
         return self.head + body + self.tail
 
 
+def _is_mem0(value: object) -> bool:
+    """Whether this is one of mem0's memories, or a list of them, bare or as `get_all` wraps it."""
+    if isinstance(value, dict) and not value.keys() & _SECTIONS.keys() - {"relations"}:
+        value = value.get("results") or value.get("memories") or [value]
+    first = value[0] if isinstance(value, list) and value else None
+    if not isinstance(first, dict) or _kind_of(first) != "other":
+        return False
+    return isinstance(first.get("memory"), str) and not first.keys().isdisjoint(_MEM0_KEYS)
+
+
 class Document:
     """A whole file: JSON lines, one array of records, or one object with two such arrays."""
 
@@ -259,13 +271,16 @@ class Document:
         self.in_lines = False
         self.steps_taken = 0
         """Tells whether an edit that failed had already changed something."""
-        self._divide(list(self._top_values()))
+        top = list(self._top_values())
+        if top and _is_mem0(top[0].value):
+            raise BadInput(f"{origin} is a mem0 export, which is not yet supported. {READABLE}")
+        self._divide(top)
         if any(self.records()) and all(
             r.kind == "other" and not is_marker(r) for r in self.records()
         ):
             raise BadInput(
                 f"{origin} has an unknown layout: it holds no entity and no relation. If its lines "
-                "are such under another type, name that type in the memory's labels."
+                f"are such under another type, name that type in the memory's labels. {READABLE}"
             )
 
     def _top_values(self) -> Iterator[Span]:
@@ -275,6 +290,8 @@ class Document:
             try:
                 span = value_at(text, at)
             except json.JSONDecodeError as error:
+                if not text.lstrip("\ufeff \t\r\n").startswith(("{", "[")):
+                    raise self._broken(at, f"not valid JSON. {READABLE[:-1]}") from None
                 # A line that was cut short is noticed only on the next one.
                 spread = text[at:].partition("\n")[0].rstrip().endswith(("{", "["))
                 fault = f"not valid JSON ({error.msg.removesuffix(' at')})"
