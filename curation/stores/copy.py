@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from curation.memory.snapshot import Snapshot
+from curation.memory.snapshot import Snapshot, Statement
 from curation.stores import MemorySource, open_store
 from curation.stores.store import Contents, backend_of
 from protocols.model import Model
@@ -48,9 +48,18 @@ def _by_name(snapshot: Snapshot) -> Contents:
         names[entity.id] = name
         contents.types[name] = entity.type
     for statement in snapshot.statements:
-        contents.texts[names[statement.entities[0]]].append(statement.text)
+        contents.texts[names[statement.entities[0]]].append(_standing_alone(statement))
+    if any(each.context for each in snapshot.statements):
+        contents.notes.append("Each statement starts with the headings and parents above it.")
+    contents.notes += map(str, snapshot.skipped) if snapshot.index else ()
     contents.relations = [
         (names.get(r.source, r.source), r.type, names.get(r.target, r.target))
         for r in snapshot.relations
     ]
     return contents
+
+
+def _standing_alone(statement: Statement) -> str:
+    """A text with its context, without which "Out of scope:" would be lost to its children."""
+    context = (each for each in statement.context if each != statement.subject)
+    return " › ".join((*context, statement.text))

@@ -123,11 +123,20 @@ async def explain(clerk: Clerk, found: Sequence[Mention]) -> list[Json]:
     for decision, text, by_meaning in found:
         history = steps[decision.meeting_id][decision.motion_id]
         fate, told = _fate(decision, text)
-        account = " ".join([told, _decided_by(decision), *_written_by(history)])
+        places = _places(decision, text)
+        stood = [f"It stood at {', '.join(places)}."] if places else []
+        account = " ".join([told, *stood, _decided_by(decision), *_written_by(history)])
         answer = {"statement": text, "fate": fate, "account": account, "history": history}
-        answer["byMeaning"] = by_meaning
+        answer |= {"byMeaning": by_meaning, "location": next(iter(places), None)}
         answers.append(decision_report(decision).to_json() | {"memory": decision.memory} | answer)
     return answers
+
+
+def _places(decision: Decision, text: str) -> list[str]:
+    """The file and line of each copy of a statement when the jury met, retired ones first."""
+    retired = decision.change.effects.retired if decision.change else []
+    copies = (each for each in (*retired, *decision.case.statements) if each.text == text)
+    return list(dict.fromkeys(each.location for each in copies if each.location))
 
 
 def _fate(decision: Decision, text: str) -> tuple[str, str]:

@@ -77,6 +77,7 @@ class Explanation(DecisionReport):
     statement: str = Field(description="The statement or name that was asked about.")
     by_meaning: bool = Field(default=False, description="No words matched; this one is close.")
     fate: str = Field(description="What became of it, such as kept, retired or restored.")
+    location: str | None = Field(default=None, description="Its file and line, in Markdown.")
     account: str
     history: list[HistoryEntry]
 
