@@ -68,9 +68,7 @@ class ChatJuror:
         evidence: EvidenceCache | None = None,
     ) -> None:
         self.name = name
-        self.seat = Join(
-            model=profile.model, family=family_of(profile), reads=getattr(profile, "reads", True)
-        )
+        self.seat = Join(model=profile.model, family=family_of(profile), reads=profile.reads)
         self._profile = profile
         self._model = ChatModel(name, profile)
         self._prompts = Prompts(prompt_dirs)

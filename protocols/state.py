@@ -193,11 +193,13 @@ class MeetingState:
         due = self.amending or self.reading_stage in ("called", "revealed")
         return bool(due) and not self.outcome
 
+    def takes_turns(self, juror: str) -> bool:
+        """Only a curation can spare a juror its turns, since its business needs none."""
+        return self.rules < 2 or self.spec.memory is None or self.joined[juror].takes_turns
+
     def awaited(self) -> tuple[str, ...]:
         """The jurors whose turn or word this phase waits for."""
-        if self.rules < 2 or self.spec.memory is None:
-            return self.present
-        speakers = tuple(name for name in self.present if self.joined[name].takes_turns)
+        speakers = tuple(filter(self.takes_turns, self.present))
         purpose = self.phases[self.position].purpose
         if speakers == self.present or purpose in ("introduce", "conclude"):
             return speakers

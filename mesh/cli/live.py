@@ -130,6 +130,26 @@ class LiveMeeting:
                 return Text(f"{who} moves {motion['id']}: {one_line(motion['question'], 200)}")
             case "ballots_opened":
                 return Text(f"Sealed ballots on {len(data['motionIds'])} motion(s).", "dim")
+            case "readings_called":
+                readers = one_line(", ".join(data["readers"])) or "nobody"
+                return Text(f"The memory is read by {readers}, each alone.", "dim")
+            case "findings_sealed":
+                return Text(f"{who} has read {data['readingId']}; its findings are sealed.", "dim")
+            case "reading_failed" if (event.actor, data["detail"]) not in self._shown:
+                self._shown.add((event.actor, data["detail"]))
+                detail = one_line(data["detail"], _SPEECH_SHOWN)
+                return Text(f"{who} could not read {data['readingId']}. {detail}", "yellow")
+            case "findings_revealed" if data["findings"]:
+                found = [f"{each['juror']} {len(each['findings'])}" for each in data["findings"]]
+                return Text(one_line(f"Findings in {data['readingId']}: {', '.join(found)}."))
+            case "amendment_moved":
+                text = one_line(" ".join(data["text"]), _SPEECH_SHOWN)
+                return Text.assemble((f"{who} amends {data['motionId']}: ", "bold"), text)
+            case "amendment_settled" if data["cause"]:
+                cause = one_line(data["cause"], _SPEECH_SHOWN)
+                return Text(f"{data['motionId']} stands as it was. {cause}", "yellow")
+            case "draft_failed":
+                return Text(f"{who} could not draft {one_line(data['topic'], 80)}.", "yellow")
             case "ballot_failed" if (event.actor, data["failure"]) not in self._shown:
                 # Once for each juror and cause: a wrong key would otherwise fill the screen.
                 self._shown.add((event.actor, data["failure"]))
@@ -154,6 +174,13 @@ class LiveMeeting:
         label, done, total = self._step
         if state and state.outcome:
             label, done, total = "Closing the record", 0, 0
+        elif state and state.awaits_driver:
+            called = state.reading_stage == "called"
+            label, done, total = "Preparing the readings" if called else "Drawing up motions", 0, 0
+        elif state and state.examining and state.examination:
+            busy = [name for name in state.present if state.readings_owed_by(name)]
+            total = len(state.readings) * len(state.examination.readers)
+            label, done = f"Reading: {', '.join(busy)}", total - len(state.examination.owed)
         elif state and state.balloting:
             total = len(state.balloting.motion_ids) * len(state.present)
             label, done = "Sealed ballots", total - len(state.balloting.owed)

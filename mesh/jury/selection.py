@@ -87,12 +87,15 @@ def build_juror(
 ) -> Juror:
     if is_local(profile):
         return LocalJuror(name, _PANELLISTS[profile.model])
-    prompt_dirs = [Path(curation.__file__).parent / "prompts"]
-    if settings.file.prompts:
-        prompt_dirs.insert(0, settings.folder / settings.file.prompts.expanduser())
     if profile.command:
         profile = profile.model_copy(update={"command": _allowed(settings, profile.command)})
-    return ChatJuror(name, profile, prompt_dirs=prompt_dirs, evidence=evidence)
+    return ChatJuror(name, profile, prompt_dirs=prompt_folders(settings), evidence=evidence)
+
+
+def prompt_folders(settings: Settings) -> list[Path]:
+    """Where to look for a prompt file, the user's folder first."""
+    own = [settings.folder / settings.file.prompts.expanduser()] if settings.file.prompts else []
+    return [*own, Path(curation.__file__).parent / "prompts"]
 
 
 def _allowed(settings: Settings, command: tuple[str, ...]) -> tuple[str, ...] | None:

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from agents.prompting import Prompts
 from meetings.driver import unclosed
+from mesh.jury.selection import prompt_folders
 from mesh.operations.registry import Request, operation
 from mesh.views.meeting import EventView, MeetingView, MotionView, event_view, motion_view, view_of
 from mesh.views.next_moves import has_seat, next_moves
@@ -16,6 +18,11 @@ from protocols.state import MeetingState
 
 LONGEST_WAIT = 55
 """MCP clients commonly give up on a call after a minute."""
+
+_FOR_AND_AGAINST = (
+    "On a motion that has finders, the first option is a vote for it and the second a vote "
+    "against. The reason for a vote against names what would be lost or be wrong."
+)
 
 Seq = Annotated[int, Field(ge=0, le=2**31 - 1)]
 
@@ -112,7 +119,19 @@ async def look(
         closed=closed,
         events=events,
         cursor=after + len(events),
+        guidance=guidance_for(request, state),
     )
+
+
+def guidance_for(request: Request, state: MeetingState) -> str:
+    """What a built-in juror would be told about the motions on which the caller owes a ballot."""
+    owed = [state.motions[key].motion for key in state.owed_by(request.caller.name or "")]
+    if not owed:
+        return ""
+    guidance = Prompts(prompt_folders(request.runtime.settings)).guidance_on(owed)
+    if any(motion.finders for motion in owed):
+        guidance += f"\n\n{_FOR_AND_AGAINST}"
+    return guidance
 
 
 async def _closed(request: Request, meeting_id: str, state: MeetingState) -> bool:

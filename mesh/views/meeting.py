@@ -34,6 +34,9 @@ class SeatView(Model):
     ready: bool
     spoken: bool
     reason: str | None = Field(description="Why it left.")
+    reads: bool = False
+    readings_due: int = 0
+    waiting: str | None = Field(default=None, description="Why it is held up, while it is.")
 
 
 class BallotView(Model):
@@ -57,6 +60,13 @@ class MotionView(Model):
     ballots: tuple[BallotView, ...]
     tally: Tally | None
     basis: str | None = Field(description="Why it needed no ballots, if it was settled by rule.")
+    reading_id: str | None = None
+    reference: str = Field(default="", description="The motion in one line, by its reading's ids.")
+    finders: tuple[str, ...] = Field(default=(), description="If any, the first option carries it.")
+    objections: tuple[str, ...] = Field(
+        default=(), description="What guards hold against it. Overruling them takes every seat."
+    )
+    amended: bool = False
 
 
 class QuorumView(Model):
@@ -101,6 +111,11 @@ class MeetingView(MeetingHeading):
     speaker: str | None
     may_speak: tuple[str, ...]
     balloting: BallotStage | None
+    reading: str | None = Field(
+        default=None,
+        description="If a seat reads the memory: called, open, closed, revealed or done.",
+    )
+    readings: int = 0
     seats: tuple[SeatView, ...]
     quorum: QuorumView
     motions: tuple[MotionView, ...]
@@ -111,6 +126,7 @@ class MeetingView(MeetingHeading):
     reason: str
     you: str | None
     next: tuple[Move, ...] = Field(description="What you may do now, the most pressing first.")
+    guidance: str = Field(default="", description="How to judge the motions that you must vote on.")
     events: tuple[EventView, ...]
     cursor: int = Field(description="Pass it as `after` to get the events that follow.")
 
@@ -124,6 +140,7 @@ def view_of(
     closed: bool,
     events: Sequence[Event] = (),
     cursor: int,
+    guidance: str = "",
 ) -> MeetingView:
     spec = state.spec
     return MeetingView(
@@ -147,7 +164,9 @@ def view_of(
         speaker=state.speaker,
         may_speak=may_speak(state),
         balloting=state.balloting.stage if state.balloting else None,
-        seats=tuple(_seat(state, name) for name in spec.invited_participants),
+        reading=state.reading_stage,
+        readings=len(state.readings),
+        seats=tuple(_seat(state, name, now) for name in spec.invited_participants),
         quorum=QuorumView(
             required=spec.quorum,
             present=len(state.present),
@@ -163,6 +182,7 @@ def view_of(
         reason=state.reason,
         you=you,
         next=next_moves(state, you),
+        guidance=guidance,
         events=tuple(map(event_view, events)),
         cursor=cursor,
     )
@@ -193,6 +213,11 @@ def motion_view(state: MeetingState, standing: Standing) -> MotionView:
         ballots=(*revealed, *unopened),
         tally=standing.tally,
         basis=motion.settled.basis if motion.settled else None,
+        reading_id=motion.reading,
+        reference=motion.reference,
+        finders=motion.finders,
+        objections=motion.objections,
+        amended=standing.amended,
     )
 
 
@@ -228,8 +253,8 @@ def _phase(state: MeetingState, position: int) -> PhaseView:
     )
 
 
-def _seat(state: MeetingState, name: str) -> SeatView:
-    joined = state.joined.get(name)
+def _seat(state: MeetingState, name: str, now: datetime) -> SeatView:
+    joined, wait = state.joined.get(name), state.waiting.get(name)
     status: Literal["invited", "joined", "seated", "absent", "left"]
     if name in state.left:
         status = "left"
@@ -248,4 +273,7 @@ def _seat(state: MeetingState, name: str) -> SeatView:
         ready=name in state.ready,
         spoken=name in state.spoken,
         reason=state.left.get(name),
+        reads=bool(joined and joined.reads),
+        readings_due=len(state.readings_owed_by(name)),
+        waiting=wait.reason if wait and wait.until > now and not state.outcome else None,
     )

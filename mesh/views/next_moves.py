@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from agents.threads import briefs_due
-from protocols.admission import may_propose, may_speak
+from agents.threads import briefs_due, defences_due, split_motions
+from protocols.admission import may_amend, may_propose, may_speak
 from protocols.model import Model
 from protocols.state import MeetingState
 
@@ -12,7 +12,7 @@ class Move(Model):
     tool: str
     due: bool = Field(description="The meeting is waiting for this. Other moves are optional.")
     why: str
-    motion_ids: tuple[str, ...] = Field(default=(), description="For a vote: on which motions.")
+    motion_ids: tuple[str, ...] = Field(default=(), description="On which motions.")
     topics: tuple[str, ...] = Field(default=(), description="For a draft: on which topics.")
 
 
@@ -38,7 +38,12 @@ def next_moves(state: MeetingState, name: str | None) -> tuple[Move, ...]:
         return (_WAIT,)
     if name not in state.joined:
         return (Move(tool="mesh_join_meeting", due=True, why="You are invited. Take your seat."),)
-    moves = _ballots(state, name) if state.balloting else _drafts(state, name) + _floor(state, name)
+    if state.examining:
+        moves = _readings(state, name)
+    elif state.balloting:
+        moves = _ballots(state, name)
+    else:
+        moves = _drafts(state, name) + _floor(state, name) + _amendments(state, name)
     if not any(move.due for move in moves):
         moves.insert(0, _WAIT)
     if may_propose(state) and not any(move.tool == "mesh_propose" for move in moves):
@@ -46,9 +51,24 @@ def next_moves(state: MeetingState, name: str | None) -> tuple[Move, ...]:
     return tuple(moves)
 
 
+def _readings(state: MeetingState, name: str) -> list[Move]:
+    owed = len(state.readings_owed_by(name))
+    why = f"Read the memory, and pass what you find to mesh_submit_findings. Readings due: {owed}."
+    return [Move(tool="mesh_get_reading", due=True, why=why)] if owed else []
+
+
+def _amendments(state: MeetingState, name: str) -> list[Move]:
+    own = tuple(key for key in split_motions(state) if may_amend(state, key, name))
+    why = "You may turn any of these into a rewrite that keeps what an objector would lose."
+    return [Move(tool="mesh_amend", due=False, why=why, motion_ids=own)] if own else []
+
+
 def _ballots(state: MeetingState, name: str) -> list[Move]:
     owed = tuple(state.owed_by(name))
-    why = "Cast one sealed ballot on each of these, with a verdict from the motion's options."
+    why = (
+        "Cast one sealed ballot on each of these, with a verdict from the motion's options. "
+        "mesh_vote_many takes them all in one call."
+    )
     return [Move(tool="mesh_vote", due=True, why=why, motion_ids=owed)] if owed else []
 
 
@@ -65,11 +85,18 @@ def _floor(state: MeetingState, name: str) -> list[Move]:
     phase = state.phase
     if phase is None or state.gathering:
         return [] if ready else [Move(tool="mesh_ready", due=True, why="Say that you are ready.")]
+    if name not in state.awaited():
+        return []
     moves = []
     unheard = may and name not in state.spoken
-    if may:
+    if may and (own := tuple(each.motion.id for each in defences_due(state, name))):
+        why = "You found these, and the jury is split. Answer the objections, passing `motionId`."
+        moves.append(Move(tool="mesh_speak", due=unheard and not ready, why=why, motion_ids=own))
+    elif may:
         why = f"You have the floor in {phase.name}. {phase.description}".strip()
-        moves.append(Move(tool="mesh_speak", due=unheard, why=why))
+        # Where being ready ends the phase, a seat that takes no turns need not speak first.
+        spared = phase.criteria == "all-ready" and not state.takes_turns(name)
+        moves.append(Move(tool="mesh_speak", due=unheard and not spared, why=why))
     if phase.criteria == "all-ready" and not ready and (may or name in state.spoken):
         why = f"Say when you have no more to add; {phase.name} ends once all have."
         moves.append(Move(tool="mesh_ready", due=True, why=why))

@@ -11,8 +11,8 @@ START = datetime(2030, 1, 1, tzinfo=UTC)
 
 
 class Floor:
-    def __init__(self, **changes):
-        self.charter = Convene(spec=spec(**changes), seed=1)
+    def __init__(self, rules=1, **changes):
+        self.charter = Convene(rules=rules, spec=spec(**changes), seed=1)
         self.state = begin(self.charter, START)
         self.now = START
         self.sealed = {}

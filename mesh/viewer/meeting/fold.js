@@ -9,6 +9,8 @@ export class Meeting {
   turnDeadline = null;
   /** The open round of sealed ballots, as { stage, deadline, asked, returned }. */
   balloting = null;
+  /** What a missing ballot in the last round is put down to. */
+  silence = "timeout";
   seats = new Map();
   motions = new Map();
   evidence = new Map();
@@ -147,6 +149,18 @@ const FOLDS = {
     meeting.tell(event);
   },
   motion_lodged: (meeting, { motion }) => meeting.table(motion),
+  readings_called(meeting, { withdrawn }) {
+    for (const id of withdrawn) meeting.motions.delete(id);
+    meeting.deadline = null;
+  },
+  amendment_settled(meeting, { motionId, motion }) {
+    Object.assign(meeting.motions.get(motionId), motion);
+  },
+  juror_waiting(meeting) {
+    // The deadlines have moved back, and no event says to when.
+    meeting.deadline = meeting.turnDeadline = null;
+    if (meeting.balloting) meeting.balloting.deadline = null;
+  },
   gate_raised: (meeting, { motion }) => meeting.table(motion),
   motion_proposed(meeting, { motion }, event) {
     meeting.table(motion, event.actor);
@@ -163,7 +177,8 @@ const FOLDS = {
   ballot_failed(meeting, { motionId, failure, detail }, { actor }) {
     meeting.seal(motionId, actor, { failure, reason: detail });
   },
-  ballots_closed(meeting, _, event) {
+  ballots_closed(meeting, { cutShort }, event) {
+    meeting.silence = cutShort ? "cancelled" : "timeout";
     const phase = meeting.phases[meeting.position];
     // A phase that opens with ballots starts its clock after them, which no event records.
     meeting.deadline = phase.phaseDuration && later(event.at, phase.phaseDuration);
@@ -176,7 +191,10 @@ const FOLDS = {
       juror: name,
       round,
       ...(ballots.find((each) => each.juror === name) ??
-        motion.sealed.get(name) ?? { failure: left ? "error" : "timeout", reason: left ?? "" }),
+        motion.sealed.get(name) ?? {
+          failure: left ? "error" : meeting.silence,
+          reason: left ?? "",
+        }),
     });
     const revealed = [...meeting.seats.values()].filter((seat) => seat.seated).map(ballotOf);
     motion.rounds.push(revealed);

@@ -38,7 +38,12 @@ export function verdict(term, options) {
 
 export function ballotMark(ballot, options) {
   if (ballot.verdict) return verdict(ballot.verdict, options);
-  const failures = { abstained: "Abstained", timeout: "Timed out", budget: "Out of budget" };
+  const failures = {
+    abstained: "Abstained",
+    timeout: "Timed out",
+    budget: "Out of budget",
+    cancelled: "Cancelled",
+  };
   return h("span.verdict.void", failures[ballot.failure] ?? `Failed: ${ballot.failure}`);
 }
 
