@@ -44,7 +44,7 @@ def _billed(scene: Scene) -> Iterator[Bill]:
     """Collect the cost of model calls, and record it even if they fail or are cancelled."""
     bill = Bill(
         scene.budget,
-        on_wait=lambda wait: scene.note(
+        on_wait=lambda wait: scene.ask_for_time(
             Wait(seconds=min(wait.seconds, MAX_SECONDS), reason=wait.reason)
         ),
     )

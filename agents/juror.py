@@ -26,8 +26,10 @@ class Scene:
     scratch: tuple[ToolCalled, ...] = ()
     """Every juror's tool calls in this meeting."""
     budget: RemainingBudget = field(default_factory=RemainingBudget)
-    note: Callable[[Note | Wait], None] = lambda note: None
-    """Puts a note or a wait on the record, without waiting for it."""
+    note: Callable[[Note], None] = lambda note: None
+    """Puts a note on the record, without waiting for it."""
+    ask_for_time: Callable[[Wait], None] = lambda wait: None
+    """Likewise tells the clerk that the juror is held up."""
 
 
 class Juror(Protocol):

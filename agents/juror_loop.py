@@ -15,7 +15,7 @@ from agents.threads import Thread
 from meetings.clerk import Clerk
 from protocols.admission import may_speak
 from protocols.errors import MeshError
-from protocols.events import FailBallot, FailDraft, FailReading, Leave, Ready, Speak
+from protocols.events import Amend, FailBallot, FailDraft, FailReading, Leave, Ready, Speak
 from protocols.limits import MAX_TEXT
 from protocols.minutes import Findings, Vote
 from protocols.motions import Brief
@@ -258,7 +258,8 @@ class _Turn:
         if one_speech and len(speeches) > 1:
             speeches = [_as_one(speeches)]
         # Amendments go first, since a speech can end the turn or the phase.
-        commands = [*(answer for answer in answers if not isinstance(answer, Speak)), *speeches]
+        amendments = [answer for answer in answers if isinstance(answer, Amend)]
+        commands: list[Amend | Speak] = [*amendments, *speeches]
         if commands and self._passed(await self._seat.state()):
             for late in commands:
                 self._seat.record_late_cost(late)

@@ -82,7 +82,9 @@ class Seat:
                 elif event.type == PhaseStarted.type:
                     self._phase_began = event.seq
         speeches, calls = tuple(self._speeches), tuple(self._tool_calls)
-        return Scene(self._meeting_id, state, speeches, topic, calls, self._budget, self.note)
+        return Scene(
+            self._meeting_id, state, speeches, topic, calls, self._budget, self.note, self.note
+        )
 
     def speeches_this_phase(self) -> list[Event]:
         """This phase's speeches, up to the last call of `scene`."""
