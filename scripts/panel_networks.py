@@ -68,24 +68,29 @@ class Graph:
 
 
 class Encoder:
-    """The layers that RoBERTa and DeBERTa share. Between layers, a batch is one row per token."""
+    """The layers that RoBERTa and DeBERTa share. Only attention sees the padding of a batch."""
 
     def __init__(self, g):
         self.g, self.size, self.heads = g, g.config.hidden_size, g.config.num_attention_heads
         self.width = g.Gather(g.Shape("ids"), 1)
         self.places = g.Range(0, self.width, 1)
         self.by_head = g.Concat(g.Shape("ids"), [self.heads, -1], axis=0)
+        mask = g.Reshape("mask", [-1])
+        self.real = g.Reshape(g.NonZero(mask), [-1])
+        # The row of each place in the padded batch. Padding repeats the row before it.
+        self.padded = g.Sub(g.CumSum(g.Cast(mask, to=TensorProto.INT64), 0), 1)
         self.padding = g.Unsqueeze(g.Where("mask", 0.0, -1e30), [1, 2])
 
     def encode(self, embedded):
         """The first token of each pair after the last layer, which is all the classifier reads."""
         g, count = self.g, self.g.config.num_hidden_layers
-        rows = g.Reshape(g.norm(embedded, f"{self.name}.embeddings.LayerNorm"), [-1, self.size])
+        rows = g.Gather(g.Reshape(embedded, [-1, self.size]), self.real)
+        rows = g.norm(rows, f"{self.name}.embeddings.LayerNorm")
         for at in range(count):
             layer = f"{self.name}.encoder.layer.{at}"
             attended = self.attend(rows, f"{layer}.attention.self")
             if at == count - 1:
-                firsts = g.Range(0, g.Size("ids"), self.width)
+                firsts = g.Gather(self.padded, g.Range(0, g.Size("ids"), self.width))
                 rows, attended = g.Gather(rows, firsts), g.Gather(attended, firsts)
             rows = self.add_and_norm(rows, attended, f"{layer}.attention.output")
             widened = g.Gelu(g.linear(rows, f"{layer}.intermediate.dense"))
@@ -98,15 +103,16 @@ class Encoder:
 
     def attend(self, rows, name):
         g = self.g
+        projected = (g.linear(rows, f"{name}.{part}") for part in self.projections)
         query, key, value = (
-            g.Transpose(
-                g.Reshape(g.linear(rows, f"{name}.{part}"), self.by_head), perm=[0, 2, 1, 3]
-            )
-            for part in self.projections
+            g.Transpose(g.Reshape(g.Gather(each, self.padded), self.by_head), perm=[0, 2, 1, 3])
+            for each in projected
         )
         scores = self.weigh(g.MatMul(query, g.Transpose(key, perm=[0, 1, 3, 2])), query, key, name)
         mixed = g.MatMul(g.Softmax(g.Add(scores, self.padding)), value)
-        return g.Reshape(g.Transpose(mixed, perm=[0, 2, 1, 3]), [-1, self.size])
+        return g.Gather(
+            g.Reshape(g.Transpose(mixed, perm=[0, 2, 1, 3]), [-1, self.size]), self.real
+        )
 
     def embedding(self, table, indices):
         return self.g.Gather(self.g.weight(f"{self.name}.{table}_embeddings.weight"), indices)
