@@ -1,6 +1,5 @@
 """The digest: a meeting on one page of plain text, for the person who owns the memory."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from curation.decisions.decision import WAITING, Decision, fold_decisions
@@ -8,7 +7,6 @@ from curation.memory.effects import Effects, Thing, text_of
 from curation.records.report import MeetingReport, report_of
 from meetings.chain import Event
 from mesh.escaping import one_line
-from protocols.events import FailReading
 from protocols.state import MeetingState
 
 MAX_WORDS = 290
@@ -33,7 +31,7 @@ def digest(state: MeetingState, events: Sequence[Event]) -> str:
     """
     report, decisions = report_of(state, events), fold_decisions(state, events)
     sections = {heading: items for heading, items in _sections(report, decisions).items() if items}
-    top = [_heading(report), *_warnings(state, events, report)]
+    top = [_heading(report), *_warnings(events, report)]
     if not any(each.status == "applied" for each in decisions) and report.memory:
         top.append("The memory is unchanged.")
     bottom = _closing(report, decisions)
@@ -60,7 +58,7 @@ def _heading(report: MeetingReport) -> str:
     return f"Jury Mesh, {day}: {one_line(about if len(about) <= 80 else '…' + about[-79:])}"
 
 
-def _warnings(state: MeetingState, events: Sequence[Event], report: MeetingReport) -> list[str]:
+def _warnings(events: Sequence[Event], report: MeetingReport) -> list[str]:
     warnings = []
     if report.outcome is None:
         warnings.append("The meeting is still under way.")
@@ -71,17 +69,17 @@ def _warnings(state: MeetingState, events: Sequence[Event], report: MeetingRepor
         for event in events
         if event.type == "apply_abandoned"
     ][:1]
-    ballots = [ballot for standing in state.motions.values() for ballot in standing.ballots]
-    if failed := [each for each in ballots if each.failure not in (None, "abstained")]:
-        (juror, failure), count = Counter((b.juror, b.failure) for b in failed).most_common(1)[0]
-        cause = next(b.reason for b in failed if (b.juror, b.failure) == (juror, failure))
-        warnings.append(
-            f"WARNING: {len(failed)} of {len(ballots)} ballots failed, {count} of them from "
-            f"{_short(juror, 40)} ({_short(cause or str(failure), 160)}). Run: mesh doctor"
-        )
-    if unread := [event for event in events if event.type == FailReading.type]:
-        cause = unread[0].data.get("detail") or unread[0].data["failure"]
-        warnings.append(f"WARNING: {len(unread)} reading(s) failed ({_short(cause, 160)}).")
+    ballots = sum(each.ballots for each in report.failures)
+    readings = sum(each.readings for each in report.failures)
+    if report.failures:
+        counts = [
+            f"{n} {what}" for n, what in ((ballots, "ballot(s)"), (readings, "reading(s)")) if n
+        ]
+        warnings.append(f"WARNING: {' and '.join(counts)} failed. To check the jury: mesh doctor")
+    warnings += [
+        f"- {_short(each.juror, 40)}: {_short(each.detail or each.failure, 160)}"
+        for each in report.failures[:3]
+    ]
     return warnings
 
 
@@ -104,7 +102,7 @@ def _sections(report: MeetingReport, decisions: Sequence[Decision]) -> dict[str,
 
 
 def _waits(decision: Decision) -> bool:
-    return decision.status in WAITING and not decision.binding
+    return decision.status in WAITING and not (decision.binding or decision.retry)
 
 
 def _supersedes(decision: Decision) -> bool:
@@ -167,8 +165,9 @@ def _listed(heading: str, items: Sequence[Item], shown: int, reasons: bool) -> l
 
 def _closing(report: MeetingReport, decisions: Sequence[Decision]) -> list[str]:
     statuses, meeting = {each.status for each in decisions}, report.meeting_id
+    later = report.backlog + sum(each.retry for each in decisions)
     lines = [
-        (report.backlog, f"{report.backlog} more question(s) wait for the next meeting."),
+        (later, f"{later} more question(s) wait for the next meeting."),
         (True, f"Cost: {report.cost_usd:.4f} USD, in {report.model_calls} model calls."),
         ("carried" in statuses, f"Write: mesh apply {meeting}"),
         ("applied" in statuses, f"Undo: mesh undo {meeting}"),

@@ -56,7 +56,8 @@ async def test_failed_ballots_come_before_anything_else(runtime, tmp_path):
     jurors = jury(by_words, by_words, out_of_credit)
     page = await digest_of(runtime, await curate(runtime, studio(tmp_path), jurors))
     warnings = page.split("\n\n")[0]
-    assert "ballots failed" in warnings and jurors[2].name in warnings and "No credit" in warnings
+    assert "ballot(s) failed" in warnings and jurors[2].name in warnings and "No credit" in warnings
+    assert "Waiting for you" not in page
 
 
 async def test_a_slack_hook_gets_the_digest_with_users_text_inert(tmp_path, monkeypatch):
