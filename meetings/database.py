@@ -31,7 +31,8 @@ def open_engine(url: str) -> Engine:
             address.set(drivername="postgresql+psycopg"),
             pool_pre_ping=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": 5},
+            # A pooler in transaction mode, such as PgBouncer, loses prepared statements.
+            connect_args={"connect_timeout": 5, "prepare_threshold": None},
         )
         event.listen(engine, "do_connect", _connect_to_postgres)
     with reachable(engine):

@@ -1,6 +1,5 @@
 """Reads and replaces a file whose owner takes no lock."""
 
-import fcntl
 import os
 import stat
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 from protocols.errors import BadInput, MeshError
 
 MAX_FILE_BYTES = 100_000_000
+WINDOWS = os.name == "nt"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -35,24 +35,43 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def sole_writer(path: Path) -> Iterator[int]:
-    """Keep our other processes out, and yield the descriptor of the file's folder.
+def sole_writer(path: Path) -> Iterator[int | None]:
+    """Keep our other processes out, and yield the file's folder as `open_folder` gives it.
 
     The lock is on the folder because replacing the file would drop a lock on the file. It leaves
-    nothing behind, and ends with the process that held it.
+    nothing behind, and ends with the process that held it. Windows cannot lock a folder, so there
+    the lock is a file in it.
     """
     try:
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            yield folder
-        finally:
-            os.close(folder)
+        with open_folder(path.parent) as folder:
+            if folder is None:
+                from filelock import FileLock
+
+                with FileLock(path.parent / ".mesh-lock"):
+                    yield None
+            else:
+                import fcntl
+
+                fcntl.flock(folder, fcntl.LOCK_EX)
+                yield folder
     except OSError as error:
         raise MeshError(f"Cannot write the memory {path}: {error.strerror}.") from None
 
 
-def replace_if_unchanged(path: Path, folder: int, old: bytes, new: bytes) -> bool:
+@contextmanager
+def open_folder(path: Path) -> Iterator[int | None]:
+    """A folder's descriptor, or None on Windows, where folders have none."""
+    if WINDOWS:
+        yield None
+        return
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        yield folder
+    finally:
+        os.close(folder)
+
+
+def replace_if_unchanged(path: Path, folder: int | None, old: bytes, new: bytes) -> bool:
     """Swap `old` for `new` in one step. Returns False if the file no longer holds `old`."""
     status = path.stat()
     check_writable(path)
@@ -62,7 +81,8 @@ def replace_if_unchanged(path: Path, folder: int, old: bytes, new: bytes) -> boo
         with os.fdopen(os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(new)
             file.flush()
-            _copy_ownership(file.fileno(), status)
+            if not WINDOWS:  # There a new file takes its permissions from its folder.
+                _copy_ownership(file.fileno(), status)
             os.fsync(file.fileno())
         # The slow work is done, so only the last `stat` and the rename are open to a race.
         checked = _version(path)
@@ -71,8 +91,9 @@ def replace_if_unchanged(path: Path, folder: int, old: bytes, new: bytes) -> boo
         spare.replace(path)
     finally:
         spare.unlink(missing_ok=True)
-    with suppress(OSError):  # Some file systems cannot sync a folder, and the write is made.
-        os.fsync(folder)
+    if folder is not None:
+        with suppress(OSError):  # Some file systems cannot sync a folder, and the write is made.
+            os.fsync(folder)
     return True
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -88,6 +89,8 @@ class Connection:
     def _explain(self, error: Neo4jError | DriverError) -> MeshError:
         where = f"Neo4j at {self._server}"
         if isinstance(error, DriverError):
+            if failure := _tls_failure(error):
+                return Unavailable(_explain_tls(where, failure))
             cause = str(error).partition("\n")[0]
             return Unavailable(f"Cannot reach {where}. Is it running? ({cause})")
         code = error.code or ""
@@ -105,3 +108,20 @@ class Connection:
         if code.startswith(("Neo.ClientError.Statement.", "Neo.ClientError.Procedure.")):
             return BadInput(f"{where} refused the query: {error.message}")
         return MeshError(f"{where} failed: {error.message}")
+
+
+def _tls_failure(error: BaseException | None) -> ssl.SSLError | None:
+    """The TLS error behind a driver's, which wraps it in others and in groups of them."""
+    if error is None or isinstance(error, ssl.SSLError):
+        return error
+    members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    return next(filter(None, map(_tls_failure, (*members, error.__cause__))), None)
+
+
+def _explain_tls(where: str, error: ssl.SSLError) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return (
+            f"The certificate of {where} is not trusted: {error.verify_message.rstrip('.')}. Name "
+            "its authority's file in SSL_CERT_FILE, or use +ssc in place of +s to skip the check."
+        )
+    return f"TLS to {where} failed ({error.reason}). If it has no TLS, leave out +s or +ssc."

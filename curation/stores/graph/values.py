@@ -4,10 +4,12 @@ import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 import pytz  # type: ignore[import-untyped]
 from neo4j.spatial import CartesianPoint, Point, WGS84Point
 from neo4j.time import Date, DateTime, Duration, Time
+from neo4j.vector import Vector
 
 from protocols.errors import MeshError
 
@@ -51,6 +53,10 @@ def _tagged(value: object) -> object:
             return [_tagged(item) for item in value]
         case bytes() | bytearray():
             return {"bytes": value.hex()}
+        case Vector():
+            return {"vector": value.raw().hex(), "dtype": value.dtype.value}
+        case UUID():
+            return {"uuid": str(value)}
         case datetime():
             return _tagged(DateTime.from_native(value))
         case DateTime():
@@ -73,6 +79,10 @@ def _untagged(tagged: dict[str, Any]) -> object:
         return (WGS84Point if tagged["srid"] in _WGS84_SRIDS else CartesianPoint)(content)
     if tag == "bytes":
         return bytes.fromhex(content)
+    if tag == "vector":
+        return Vector(bytes.fromhex(content), tagged["dtype"])
+    if tag == "uuid":
+        return UUID(content)
     moment = _CALENDAR[tag].from_iso_format(content)
     if tagged.get("zone"):
         return moment.as_timezone(pytz.timezone(tagged["zone"]))
@@ -88,6 +98,8 @@ def plain(value: object) -> Any:
             return value.iso_format()
         case Point():
             return {"srid": value.srid, "coordinates": [plain(part) for part in value]}
+        case Vector():
+            return plain(value.to_native())
         case list():
             return [plain(item) for item in value]
         case bytes() | bytearray():
