@@ -9,6 +9,13 @@ x-environment: &environment
   MESH_REDIS_URL: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env, in letters and digits}@redis:6379/0
   NEO4J_USERNAME: neo4j
   NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env, at least 8 letters and digits}
+  # One key is enough: the jury is spread over the providers that have one.
+  ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+  GEMINI_API_KEY: ${GEMINI_API_KEY:-}
+  OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+  MISTRAL_API_KEY: ${MISTRAL_API_KEY:-}
+  DEEPSEEK_API_KEY: ${DEEPSEEK_API_KEY:-}
+  XAI_API_KEY: ${XAI_API_KEY:-}
 
 x-settings: &settings ${MESH_SETTINGS:-./examples/compose.toml}:/etc/jury-mesh/mesh.toml:ro
 
@@ -20,18 +27,6 @@ x-mesh: &mesh
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
     neo4j: { condition: service_healthy }
-
-x-juror: &juror
-  <<: *mesh
-  # Workers have a volume apart from the server's, so that they never hold the signing key.
-  volumes: [*settings, "jurors:/data"]
-  healthcheck:
-    test:
-      - CMD
-      - python
-      - -c
-      - import os, redis; redis.Redis.from_url(os.environ["MESH_REDIS_URL"]).ping()
-    interval: 30s
 
 services:
   server:
@@ -51,26 +46,21 @@ services:
       interval: 10s
       start_period: 30s
 
-  claude:
-    <<: *juror
-    command: [mesh, juror, Claude-Curator]
-    environment:
-      <<: *environment
-      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
-
-  gemini:
-    <<: *juror
-    command: [mesh, juror, Gemini-Curator]
-    environment:
-      <<: *environment
-      GEMINI_API_KEY: ${GEMINI_API_KEY:-}
-
-  openai:
-    <<: *juror
-    command: [mesh, juror, OpenAI-Curator]
-    environment:
-      <<: *environment
-      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+  jurors:
+    <<: *mesh
+    command: [mesh, juror]
+    environment: *environment
+    # Each can take any seat, and takes over from one that dies.
+    deploy: { replicas: 3 }
+    # Workers have a volume apart from the server's, so that they never hold the signing key.
+    volumes: [*settings, "jurors:/data"]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import os, redis; redis.Redis.from_url(os.environ["MESH_REDIS_URL"]).ping()
+      interval: 30s
 
   redis:
     image: redis:7.4

@@ -13,9 +13,12 @@ _GRACE_SECONDS = 10
 
 def juror(
     names: Annotated[
-        list[str],
-        typer.Argument(metavar="NAME...", help="Jurors from the settings, or `local`."),
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME...]",
+            help="Jurors from the settings, or `local`. Default: the standing jury.",
+        ),
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Sit in every meeting that invites these jurors, until stopped.
@@ -25,6 +28,7 @@ def juror(
     import asyncio
     import logging
     import signal
+    from contextlib import suppress
 
     from mesh.runtime import Runtime
     from mesh.service.seating import SeatFiller, worker_jury
@@ -33,8 +37,9 @@ def juror(
     async def work(runtime: Runtime) -> None:
         stopping = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-        jury = await worker_jury(runtime, names)
+            with suppress(NotImplementedError):  # On Windows, where Ctrl-C still stops it.
+                asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        jury = await worker_jury(runtime, names or ())
         async with alongside(SeatFiller(runtime, jury).run()):
             err.print(one_line(f"Ready to sit as {', '.join(jury)}."), soft_wrap=True)
             await stopping.wait()

@@ -54,7 +54,9 @@ async def invited_jurors(runtime: Runtime, meeting_id: str, known: Jury) -> Jury
 
 
 async def worker_jury(runtime: Runtime, names: Sequence[str]) -> Jury:
-    """The jurors that `mesh juror` was asked to run."""
+    """The jurors that `mesh juror` was asked to run, or else the standing jury."""
+    if not names:
+        return choose_jury(runtime.settings, None)
     known = await runtime.roster()
     jury: Jury = {}
     for name in names:

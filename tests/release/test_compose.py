@@ -20,8 +20,7 @@ SECRETS = {
     "NEO4J_PASSWORD": "neo4j0secret",
     "MESH_ADMIN_TOKEN": "an0admin0token0of0enough0length",
 }
-KEYS = {"ANTHROPIC_API_KEY": "key-a", "GEMINI_API_KEY": "key-g", "OPENAI_API_KEY": "key-o"}
-WORKERS = {"claude": "anthropic", "gemini": "gemini", "openai": "openai"}
+KEYS = {"ANTHROPIC_API_KEY": "the-only-key"}
 
 
 def config(compose_command, variables):
@@ -46,7 +45,7 @@ def test_no_password_has_a_default(compose_command, missing):
 
 
 def test_every_service_is_checked_keeps_its_data_and_stays_on_loopback(services):
-    assert set(services) == {"server", *WORKERS, "redis", "postgres", "neo4j"}
+    assert set(services) == {"server", "jurors", "redis", "postgres", "neo4j"}
     for service in services.values():
         assert service["healthcheck"]["test"]
         assert any(volume["type"] == "volume" for volume in service["volumes"])
@@ -67,33 +66,31 @@ def test_its_commands_curate_neo4j_as_plain_processes(services, redis_url, postg
         # Only addresses are changed: those of the containers, and those of the providers.
         (mounted,) = (each for each in services["server"]["volumes"] if each["type"] == "bind")
         settings = Path(mounted["source"]).read_text().replace("neo4j://neo4j:7687", neo4j.uri)
-        for maker in WORKERS.values():
-            variable = f"{maker.upper()}_API_KEY"
-            provider = stack.enter_context(Provider(maker, longer_covers, key=KEYS[variable]))
-            line = f'api_key_env = "{variable}"'
-            settings = settings.replace(line, f'{line}\napi_base = "{provider.api_base}"')
+        key = KEYS["ANTHROPIC_API_KEY"]
+        provider = stack.enter_context(Provider("anthropic", longer_covers, key=key))
         here = {"MESH_DATABASE_URL": postgres_url, "MESH_REDIS_URL": redis_url}
         here["NEO4J_PASSWORD"] = neo4j.password
+        api = {"ANTHROPIC_API_BASE": provider.api_base}
 
         def environment(name):
             given = services[name]["environment"]
             assert here.keys() < given.keys()
-            return {key: value for key, value in given.items() if key != "MESH_CONFIG"} | here
+            return {key: value for key, value in given.items() if key != "MESH_CONFIG"} | here | api
 
         *start, flag = services["server"]["command"]
         assert start == ["mesh", "serve", "--host", "0.0.0.0", "--port", "8000"]
         server = stack.enter_context(MeshServer(settings, environment("server"), flags=[flag]))
-        for name in WORKERS:
+        for _ in range(2):
             own = {"MESH_CONFIG": str(server.config), "MESH_HOME": str(server.folder / "jurors")}
-            command = [sys.executable, "-m", *services[name]["command"]]
-            worker = subprocess.Popen(command, env=os.environ | environment(name) | own)
+            command = [sys.executable, "-m", *services["jurors"]["command"]]
+            worker = subprocess.Popen(command, env=os.environ | environment("jurors") | own)
             stack.callback(worker.wait)
             stack.callback(worker.kill)
 
         terms = {"title": "Weekly", "purpose": "Tidy", "agenda": [{"topic": "Review"}]}
         meeting = server.post("/meetings", **terms, memory="shared", apply=True)["meetingId"]
         assert server.wait_until_closed(meeting)["outcome"] == "completed"
-        for name in ("server", "claude"):
+        for name in ("server", "jurors"):
             _, _, *probe = services[name]["healthcheck"]["test"]
             probe = [word.replace(":8000", f":{server.port}") for word in probe]
             subprocess.run([sys.executable, *probe], env=os.environ | here, check=True)
