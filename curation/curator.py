@@ -3,12 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from curation.decisions.decision import Decision, decisions_of, opened, split_id
 from curation.decisions.docket import Surveyed, draw_up, nominations
+from curation.decisions.due import Due
+from curation.decisions.examined import Familiar, Sighted, sight
 from curation.decisions.health import Health, HealthMeasured, measure, trend_entry
 from curation.decisions.history import History
+from curation.decisions.moving import Mover, Sitting
 from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.plan import Plan, memory_lease, plan_of
 from curation.decisions.resolve import resolve
@@ -18,12 +23,15 @@ from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
 from curation.kinds.case import fingerprint
 from curation.kinds.kind import Progress, Survey
+from curation.readings.actions import actions_for
 from curation.stores import MemorySource
 from meetings.chain import stamp
 from meetings.clerk import Clerk
 from meetings.leases import lease
 from protocols.errors import BadInput, MeshError, NotFound, Refusal
 from protocols.events import CloseDocket, Lodge
+from protocols.motions import Motion
+from protocols.readings import Reading
 from protocols.state import MeetingState
 
 
@@ -61,31 +69,65 @@ class Curator:
     ) -> tuple[Survey, History]:
         """Read a memory outside any meeting, ready for nomination."""
         async with open_memory(self.clerk.ledger, source) as memory:
-            return await self._survey(memory, progress), await memory.history()
+            survey, history, _ = await self._sighted(memory, self.clerk.clock(), progress)
+            return survey, history
 
-    async def lodge(self, meeting_id: str, progress: Progress | None = None) -> None:
-        """Draw up a meeting's docket from its memory, and lodge the motions."""
-        plan = await self._plan(meeting_id)
+    async def lodge(
+        self, meeting_id: str, progress: Progress | None = None, *, readers: bool = False
+    ) -> None:
+        """Draw up a meeting's docket by rule, and lodge it.
+
+        If a seat is known to read, as `readers` says, the motions wait for its findings.
+        """
+        state, plan = await self.clerk.state(meeting_id), await self._plan(meeting_id)
         async with self.using(plan) as memory:
-            survey, history = await self._survey(memory, progress), await memory.history()
+            survey, history, sighted = await self._sighted(memory, state.starts_at, progress)
         nominated = await asyncio.to_thread(nominations, survey, plan.kinds)
+        pairs = nominated.get("statements")
+        health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
+        readable = state.rules > 1 and bool(actions_for(plan.kinds, survey.changes))
+        if readable and readers:
+            nominated = {kind: each for kind, each in nominated.items() if KINDS[kind].complete}
         docket = await asyncio.to_thread(
             draw_up, nominated, survey, history, plan.jury, plan.max_motions
         )
-        pairs = nominated.get("statements")
-        health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
+        briefs = tuple(case.brief() for case in docket.cases if case.drafted)
+        motions = [case.motion() for case in docket.cases if not case.drafted]
         await self.clerk.submit(
             meeting_id,
             None,
             HealthMeasured(moment="before", health=health),
+            *filter(None, [sighted]),
             Surveyed(
                 statements=len(survey.snapshot.statements),
                 backlog=docket.backlog,
                 remembered=docket.remembered,
             ),
-            *(Lodge(motion=case.motion()) for case in docket.cases if not case.drafted),
-            CloseDocket(briefs=tuple(case.brief() for case in docket.cases if case.drafted)),
+            *(Lodge(motion=each) for each in motions),
+            CloseDocket(briefs=briefs, readable=readable),
         )
+
+    async def readings(self, meeting_id: str) -> list[Reading]:
+        """The parts of the memory that hold something which this jury has not examined."""
+        state, plan, survey, history = await self._examining(meeting_id)
+        readers = len(state.examination.readers if state.examination else ())
+
+        def pack() -> list[Reading]:
+            due = Due(survey, Familiar(history, plan.jury), plan)
+            return due.readings(state.spec, self.clerk.clock().date(), readers)
+
+        return await asyncio.to_thread(pack)
+
+    async def move(self, meeting_id: str) -> None:
+        """Make motions of the revealed findings, add the rest of the docket, and lodge it."""
+        moved = await asyncio.to_thread((await self._mover(meeting_id)).move)
+        lodged = (Lodge(motion=each) for each in moved.motions)
+        await self.clerk.submit(meeting_id, None, *moved.notes, *lodged, CloseDocket())
+
+    async def amend(self, meeting_id: str, motion_id: str) -> Motion:
+        """The rewrite that a finder has asked for in place of a split motion, or BadInput."""
+        standing = (await self.clerk.state(meeting_id)).motions[motion_id]
+        return await asyncio.to_thread((await self._mover(meeting_id)).amend, standing)
 
     async def close(self, meeting_id: str, *, apply: bool) -> None:
         """Turn a meeting's tallies into decisions. To `apply` them, the caller holds the memory."""
@@ -166,6 +208,25 @@ class Curator:
             index_dir=self._index_root and self._index_root / fingerprint(memory.address),
             progress=progress,
         )
+
+    async def _sighted(
+        self, memory: OpenMemory, now: datetime, progress: Progress | None = None
+    ) -> tuple[Survey, History, Sighted | None]:
+        """A survey in which statements say when they were first seen, and what is new in it."""
+        survey, history = await self._survey(memory, progress), await memory.history()
+        snapshot, sighted = await asyncio.to_thread(sight, survey.snapshot, history, now)
+        return replace(survey, snapshot=snapshot), history, sighted
+
+    async def _examining(self, meeting_id: str) -> tuple[MeetingState, Plan, Survey, History]:
+        state, plan = await self.clerk.state(meeting_id), await self._plan(meeting_id)
+        async with self.using(plan) as memory:
+            survey, history, _ = await self._sighted(memory, state.starts_at)
+        return state, plan, survey, history
+
+    async def _mover(self, meeting_id: str) -> Mover:
+        state, plan, survey, history = await self._examining(meeting_id)
+        today = self.clerk.clock().date()
+        return await asyncio.to_thread(Mover, survey, history, plan, Sitting.of(state), today)
 
     async def _decide(
         self, meeting_id: str, state: MeetingState, plan: Plan, memory: OpenMemory

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from platformdirs import user_config_path, user_data_path
-from pydantic import ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agents.llm.profile import JurorProfile
+from curation.decisions.plan import READING_TOKENS
+from curation.kinds import choose_kinds
 from curation.stores import MemorySource
 from mesh.validation import describe
 from protocols.errors import BadInput, NotFound
@@ -38,9 +40,20 @@ class Environment(BaseSettings):
     token: SecretStr | None = None
 
 
+def _known_kinds(names: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return choose_kinds(names)
+    except BadInput as error:
+        raise ValueError(str(error).removeprefix("kinds: ")) from None
+
+
 class MeetingDefaults(Model):
     max_motions: int = Field(default=200, ge=0, le=5_000)
     max_changes: int = Field(default=50, ge=0)
+    kinds: Annotated[tuple[str, ...], AfterValidator(_known_kinds)] | None = None
+    """What a meeting looks for, unless it is told."""
+    reading_tokens: int = Field(default=READING_TOKENS, ge=500, le=200_000)
+    """About how much of a memory a juror is shown at once."""
     quorum: int | None = Field(default=None, ge=1)
     deliberation_seconds: Seconds | None = None
     """Replaces the default protocol's, for slow models or long dockets."""

@@ -1,8 +1,8 @@
-"""From a memory to a docket: nominate, drop what was decided before, order by value, cap."""
+"""From a memory to a docket: nominate, drop what was decided before, share out the places."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
 
 from curation.decisions.history import History
 from curation.kinds import KINDS
@@ -13,6 +13,7 @@ from protocols.events import Note
 
 Nominations = Mapping[str, list[Nominee]]
 """By kind."""
+_Entry = tuple[str, Nominee]
 
 
 class Surveyed(Note):
@@ -20,6 +21,8 @@ class Surveyed(Note):
     statements: int
     backlog: int
     remembered: int
+    unread: int = 0
+    """Statements that this jury has yet to read, as the budget did not reach them."""
 
 
 @dataclass(frozen=True)
@@ -38,23 +41,28 @@ def nominations(survey: Survey, kinds: Iterable[str]) -> Nominations:
 def draw_up(
     nominated: Nominations, survey: Survey, history: History, jury: str | None, max_motions: int
 ) -> Docket:
-    """Choose the cases for one meeting, the most valuable first, without those already decided.
+    """Choose the cases for one meeting, without those already decided.
+
+    Kinds take turns, and within a kind so do subjects, each with its most valuable case. So one
+    subject with a thousand log lines cannot keep a repeat elsewhere from being heard.
 
     A large memory has very many nominees, so a case is built only when it is looked at.
     """
     asked = {decision.case.fingerprint: decision.case for decision in history.decisions}
-    nominees = [_as_first_put(each, asked) for each in chain(*nominated.values())]
-    nominees.sort(key=lambda nominee: -nominee.value)
+    nominees = [(kind, _as_first_put(n, asked)) for kind, each in nominated.items() for n in each]
+    nominees.sort(key=lambda each: -each[1].value)
     recalled = {
         each.fingerprint: history.recall(each.case(), jury)
-        for each in nominees
+        for _, each in nominees
         if each.fingerprint in asked
     }
-    due = [each for each in nominees if recalled.get(each.fingerprint, each)]
+    open_ = [(kind, each) for kind, each in nominees if recalled.get(each.fingerprint, each)]
+    open_ = _in_turns(open_, lambda each: (each[0], each[1].subject))
+    due = [each for _, each in _in_turns(open_, lambda each: each[0])]
     # Verdicts that are already paid for go first.
     due.sort(key=lambda each: not ((case := recalled.get(each.fingerprint)) and case.settled))
     docket: dict[str, Case] = {}
-    taken = 0
+    taken = forbidden = 0
     for nominee in due:
         if len(docket) == max_motions:
             break
@@ -62,12 +70,26 @@ def draw_up(
         if not _needs(case) <= survey.changes:
             taken += 1  # The store cannot carry it out, so it is no backlog either.
             continue
+        if getattr(history, "settled_against", lambda _: None)(case):
+            taken, forbidden = taken + 1, forbidden + 1
+            continue
         advice = [history.recall(each, jury) for each in _advice(case, survey)]
         together = {each.fingerprint: each for each in (*advice, case) if each}
         if len(docket) + len(together.keys() - docket.keys()) <= max_motions:
             docket |= together
             taken += 1
-    return Docket(list(docket.values()), len(due) - taken, len(nominees) - len(due))
+    return Docket(list(docket.values()), len(due) - taken, len(nominees) - len(due) + forbidden)
+
+
+def _in_turns(ranked: list[_Entry], group: Callable[[_Entry], object]) -> list[_Entry]:
+    """Reorder so that every group's first comes before any group's second, and so on."""
+    turns: Counter[object] = Counter()
+
+    def turn(entry: _Entry) -> int:
+        turns[group(entry)] += 1
+        return turns[group(entry)]
+
+    return sorted(ranked, key=turn)
 
 
 def _needs(case: Case) -> set[str]:
@@ -90,7 +112,8 @@ def _as_first_put(nominee: Nominee, asked: Mapping[str, Case]) -> Nominee:
 
 def _advice(case: Case, survey: Survey) -> Iterator[Case]:
     """Extra cases that ask whether a replacement also says what the retired one had absorbed."""
-    for change in case.changes.values():
+    # A finding's motion shows those itself.
+    for change in () if case.found else case.changes.values():
         for survivor in change.effects.survivors:
             for absorbed in survey.lineage.unjudged(change, ()):
                 yield advisory_case(absorbed, survivor, case.value)

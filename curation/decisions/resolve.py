@@ -12,6 +12,7 @@ from curation.memory.changes import Change
 from curation.memory.effects import statements_in
 from curation.memory.names import ENTITY
 from curation.memory.text import normalise
+from curation.readings.cases import CAME_BACK
 from protocols.motions import Tally
 from protocols.state import MeetingState, Standing
 
@@ -21,18 +22,32 @@ _Findings = dict[tuple[str, str, str], list[str]]
 
 def resolve(state: MeetingState, lineage: Lineage, max_changes: int) -> list[Resolved]:
     """Decide every motion that was tried. Those that carry come first, in the order of writing."""
+    bind = objections_bind(state)
     judged = [
-        (case := case_of(state, standing.motion), _guarded(case, standing, standing.tally))
+        (case := case_of(state, standing.motion), _guarded(case, standing, standing.tally, bind))
         for standing in state.motions.values()
         if standing.tally
     ]
     carried = sorted((each for each in judged if each[1].status == "carried"), key=_precedence)
     others = [each for each in judged if each[1].status != "carried"]
-    return _sequence(carried, _findings(judged), lineage, max_changes) + others
+    sequenced = _sequence(carried, _findings(judged), lineage, max_changes)
+    return sequenced + _without_moot_conflicts(others, sequenced)
 
 
-def _guarded(case: Case, standing: Standing, tally: Tally) -> DecisionMade:
+def objections_bind(state: MeetingState) -> bool:
+    """Whether this jury must yield to objections: it lacks two families that can weigh one."""
+    seats = (state.joined[name] for name in state.seats)
+    return len({seat.family for seat in seats if seat.can_argue or seat.reads}) < 2
+
+
+def _guarded(case: Case, standing: Standing, tally: Tally, bind: bool) -> DecisionMade:
     made = _from_tally(case, standing, tally)
+    if made.status == "carried" and case.found and case.found.objections and not case.ruled:
+        objections = " ".join(case.found.objections)
+        if bind or tally.dissent:
+            return made.model_copy(update={"status": "vetoed", "note": objections, "change": None})
+        note = f"{made.note} The jury unanimously overruled an objection. {objections}".strip()
+        return made.model_copy(update={"note": note})
     if case.advisory:
         note = "Asked only to check that an earlier merge still holds."
         change = made.change if made.status == "carried" else None
@@ -57,7 +72,9 @@ def _from_tally(case: Case, standing: Standing, tally: Tally) -> DecisionMade:
     vetoes = []
     for key, backing in _acceptable(case, standing, tally).items():
         kind = KINDS.get(case.kind)
-        veto = kind.veto(case.changes[key], backing) if kind and not case.ruled else None
+        # A finding met the binding guards before it was put.
+        checked = case.ruled or case.found
+        veto = kind.veto(case.changes[key], backing) if kind and not checked else None
         if veto is None:
             return made.model_copy(update={"status": "carried", "change": case.changes[key]})
         vetoes.append(veto)
@@ -95,7 +112,7 @@ def _split(case: Case, motion_id: str, tally: Tally) -> DecisionMade:
 
 
 def _precedence(resolved: Resolved) -> tuple[int, int]:
-    """The sort key for writing: additions, copies, other retirements, links, terms, entities.
+    """The sort key for writing: doubts, additions, findings, copies, pairs, links, terms, entities.
 
     The longest survivors go first, so that of A < B < C it is C that stays. Renames and merges
     come last, as they change the names that statements are found by.
@@ -106,6 +123,11 @@ def _precedence(resolved: Resolved) -> tuple[int, int]:
     effects = made.change.effects
     if names := renaming(made.change):
         return 4 if names[0].category == ENTITY else 3, order
+    if effects.marked:
+        return -2, 0
+    if case.found and effects.retired:
+        # A finding retires every copy of its statement, so it goes before their merge by rule.
+        return -1, len(KINDS) + (2 if effects.added else 0 if effects.survivors else 1)
     if not effects.retired:
         # An insight is added while all of its sources are still there.
         return -1 if statements_in(effects.added) else 2, order
@@ -150,26 +172,33 @@ def _sequence(
     """Check each carried change against those before it, and defer those past the cap."""
     retired_by: dict[str, str] = {}
     renamed_by: dict[Name, str] = {}
+    kept_by: dict[str, str] = {}
     sequenced = []
     changes = 0
     for case, made in carried:
         assert made.change
         effects, names = made.change.effects, renaming(made.change) or ()
         vouched = tuple(text for each in effects.survivors for text in findings[wording(each)])
+        vouched += case.found.vouches_for if case.found else ()
         update: dict[str, object]
         if gone := [retired_by[each.id] for each in effects.needed if each.id in retired_by]:
             update = {"status": "stale", "note": f"Motion {gone[0]} retires one of the two."}
+        elif staying := [kept_by[each.id] for each in effects.retired if each.id in kept_by]:
+            note = f"Motion {staying[0]} relies on it, so it survives this meeting."
+            update = {"status": "stale", "note": note}
         elif gone := [renamed_by[name] for name in names if name in renamed_by]:
             update = {"status": "stale", "note": f"Motion {gone[0]} drops one of the two names."}
         elif "supersedes" in (made.verdict or "") and lineage.came_back(made.change):
-            note = "It was retired before and has been written again, so it may be true again."
-            update = {"status": "vetoed", "note": note, "change": None}
+            update = {"status": "vetoed", "note": CAME_BACK, "change": None}
         elif fault := chain_fault(lineage, case, made.change, vouched):
             change = None if fault[0] == "vetoed" else made.change
             update = {"status": fault[0], "note": fault[1], "change": change}
         else:
             update = {"vouches_for": vouched}
             retired_by |= {each.id: made.motion_id for each in effects.retired}
+            if case.found:
+                staying = [each.id for each in effects.needed if each not in effects.retired]
+                kept_by |= dict.fromkeys(staying, made.motion_id)
             renamed_by |= dict.fromkeys(names[:1], made.motion_id)
             lineage.add(made.change)
         if "status" not in update and (changes := changes + 1) > max_changes:
@@ -177,3 +206,21 @@ def _sequence(
             update |= {"deferred": True, "note": note}
         sequenced.append((case, made.model_copy(update=update)))
     return sequenced
+
+
+def _without_moot_conflicts(others: list[Resolved], sequenced: list[Resolved]) -> list[Resolved]:
+    """Spare a person a conflict that a juror found, if this meeting retires one side of it."""
+    retired_by = {
+        each.id: made.motion_id
+        for _, made in sequenced
+        if made.status == "carried" and made.change
+        for each in made.change.effects.retired
+    }
+    decided = []
+    for case, made in others:
+        gone = [retired_by[each.id] for each in case.statements if each.id in retired_by]
+        if gone and case.found and made.status == "flagged" and made.verdict:
+            note = f"Motion {gone[0]} retires one of the two."
+            made = made.model_copy(update={"status": "stale", "note": note})
+        decided.append((case, made))
+    return decided

@@ -8,11 +8,13 @@ from curation.kinds.case import Case
 from curation.kinds.entity_graph import EntityGraph
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.kinds.name_matching import (
+    MISSPELT,
     SAME_MEANING,
     Families,
     Match,
     Tie,
     match_names,
+    match_proposed,
     misspellings,
     one_word_apart,
     one_word_more,
@@ -39,18 +41,32 @@ def _nominate(survey: Survey) -> list[Nominee]:
         for entity in graph.native
         if entity.name.strip() and not graph.is_statement(entity)
     }
-    standing = {
-        name: (len(graph.held.get(entity.id, ())) + len(graph.relations.get(entity.id, ())),)
-        for name, entity in entities.items()
-    }
-    merged = [each.retired for each in survey.applied if isinstance(each, MergeEntities)]
-    known = {name_of(entity): entity for entity in merged} | entities
+    standing, known = _standing(graph, entities), _merged(survey) | entities
     return [
         Nominee(match.value, match.fingerprint, partial(_case, graph, known, match), match.converse)
         for match in match_names(standing, survey.lineage.glossary, partial(_ties, known))
         # A memory that relates two entities holds them to be two.
         if match.value >= SAME_MEANING or not _related(graph, match)
     ]
+
+
+def proposed(survey: Survey, graph: EntityGraph, *pair: Entity) -> Case:
+    """The case for two entities that a juror takes for one."""
+    entities = {name_of(each): each for each in pair}
+    match = match_proposed(_standing(graph, entities), survey.lineage.glossary)
+    return _case(graph, _merged(survey) | entities, match)
+
+
+def _standing(graph: EntityGraph, entities: Mapping[Name, Entity]) -> dict[Name, tuple[int]]:
+    return {
+        name: (len(graph.held.get(entity.id, ())) + len(graph.relations.get(entity.id, ())),)
+        for name, entity in entities.items()
+    }
+
+
+def _merged(survey: Survey) -> dict[Name, Entity]:
+    merges = (each for each in survey.applied if isinstance(each, MergeEntities))
+    return {name_of(each.retired): each.retired for each in merges}
 
 
 def _related(graph: EntityGraph, match: Match) -> bool:
@@ -102,4 +118,4 @@ def _veto(change: Change, verdicts: Collection[str]) -> str | None:
     return veto_names(change.retired.name, change.survivor.name, ENTITY)
 
 
-ENTITIES = Kind("entities", _nominate, _veto)
+ENTITIES = Kind("entities", _nominate, _veto, plain_from=MISSPELT)

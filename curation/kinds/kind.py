@@ -61,5 +61,5 @@ class Kind:
     """For a drafted case: fills in its changes from the words that the juror proposed."""
     finish: Callable[[Change, Survey], Change] | None = None
     """Blocking. Adds to a carried change what only the memory as it now stands can tell."""
-    plain_from: float = 0.0
+    plain_from: float = 1.0
     """The value from which a nominee is heard even where jurors read. They find the rest."""

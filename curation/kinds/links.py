@@ -1,6 +1,7 @@
 """The kind `links`: connecting orphans, and mending relations that lead nowhere."""
 
 import heapq
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -21,6 +22,7 @@ from curation.memory.names import ENTITY, is_mark, meaning, spelling, words
 from curation.memory.snapshot import Entity, Relation, Statement
 from curation.memory.text import normalise
 from curation.nomination.neighbours import close_pairs
+from protocols.errors import BadInput
 
 RELATED = 0.65
 TOPIC_SIZES = range(3, 13)
@@ -90,8 +92,7 @@ class _Orphans:
                 orphans -= {a, b}
                 ends = self._entities[source], self._entities[target]
                 if self._is_alone(source) and ends[1].id in graph.by_id:
-                    mark = fingerprint("link", ends[0].tenant, sorted(end.name for end in ends))
-                    value = round(likeness * _WORTH, 4)
+                    mark, value = _link_mark(*ends), _worth(likeness)
                     yield Nominee(value, mark, partial(_link_case, graph, *ends, value, mark))
 
     def _is_alone(self, at: int) -> bool:
@@ -180,6 +181,43 @@ def _shared_phrase(word: str, names: list[str]) -> str:
     return phrase[0].upper() + phrase[1:] if phrase.islower() else phrase
 
 
+def proposed_link(graph: EntityGraph, orphan: Entity, other: Entity) -> Case:
+    """The case for a link that a juror asks for, or BadInput if neither end is an orphan."""
+    if orphan.id in graph.relations:
+        orphan, other = other, orphan
+    if orphan.id in graph.relations:
+        raise BadInput("Both are connected already.")
+    return _link_case(graph, orphan, other, _WORTH, _link_mark(orphan, other))
+
+
+def proposed_topic(graph: EntityGraph, topic: str, members: tuple[Entity, ...]) -> Case:
+    """The case for a topic that a juror asks for, or BadInput."""
+    if len(members) not in TOPIC_SIZES or any(each.id in graph.relations for each in members):
+        raise BadInput("A topic gathers three to twelve unconnected entities.")
+    if not _topical(topic) or not _topical(topic) <= {w for m in members for w in words(m.name)}:
+        raise BadInput("A topic is named in words that its members' names have.")
+    return _topic_case(graph, topic, tuple(sorted(members, key=lambda each: each.name)), 1)
+
+
+def proposed_repointing(
+    survey: Survey, graph: EntityGraph, missing: str, meant: Entity
+) -> list[Case]:
+    """The cases for the relations to a missing name, which a juror takes to mean an entity."""
+    if veto := _other_name(missing, meant.name):
+        raise BadInput(veto)
+    relations = [each for each in _loose(survey, graph)[missing] if each.tenant == meant.tenant]
+    return list(_repointing(graph, missing, meant, relations))
+
+
+def _worth(likeness: float) -> float:
+    """Below that of a dangling relation, which is a fault whatever anyone thinks of it."""
+    return round(min(likeness, 0.99) * _WORTH, 4)
+
+
+def _link_mark(one: Entity, other: Entity) -> str:
+    return fingerprint("link", one.tenant, sorted((one.name, other.name)))
+
+
 def _link_case(graph: EntityGraph, orphan: Entity, other: Entity, value: float, mark: str) -> Case:
     return Case(
         kind=LINKS.name,
@@ -202,7 +240,7 @@ def _topic_case(
         question=f"Do these {len(members)} unconnected memories belong under this topic?",
         options=("gather", "leave"),
         shown={"topic": topic, "members": [graph.shown(each, 2) for each in members]},
-        value=round(likeness * _WORTH, 4),
+        value=_worth(likeness),
         entities=members,
         changes={"gather": Gather(topic=topic, members=members)},
     )
@@ -210,24 +248,43 @@ def _topic_case(
 
 def _dangling(survey: Survey, graph: EntityGraph) -> Iterator[Case]:
     """For each missing end, propose an entity with nearly its name, or else creating it."""
+    loose = _loose(survey, graph)
+    for missing, meant in _meant(survey, graph, sorted(filter(str.strip, loose))).items():
+        if meant is None:
+            yield _creation_case(graph, missing, loose[missing])
+        else:
+            yield from _repointing(graph, missing, meant, loose[missing])
+
+
+def _loose(survey: Survey, graph: EntityGraph) -> dict[str, list[Relation]]:
     loose: dict[str, list[Relation]] = defaultdict(list)
     for relation in dict.fromkeys(survey.snapshot.relations):
         for end in {relation.source, relation.target} - graph.by_id.keys():
             loose[end].append(relation)
-    for missing, meant in _meant(survey, graph, sorted(filter(str.strip, loose))).items():
-        if meant is None:
-            yield _creation_case(graph, missing, loose[missing])
-            continue
-        seen: Counter[tuple[str, str]] = Counter()
-        for old in loose[missing]:
-            source, target = (
-                meant.id if end == missing else end for end in (old.source, old.target)
-            )
-            seen[source, target] += 1
-            if source != target:
-                mark = fingerprint("repoint", missing, source, target, seen[source, target])
-                change = Repoint(old=old, new=replace(old, source=source, target=target))
-                yield _repoint_case(graph, change, missing, meant, mark)
+    return loose
+
+
+def _repointing(
+    graph: EntityGraph, missing: str, meant: Entity, relations: list[Relation]
+) -> Iterator[Case]:
+    seen: Counter[tuple[str, str]] = Counter()
+    for old in relations:
+        source, target = (meant.id if end == missing else end for end in (old.source, old.target))
+        seen[source, target] += 1
+        if source != target:
+            mark = fingerprint("repoint", missing, source, target, seen[source, target])
+            change = Repoint(old=old, new=replace(old, source=source, target=target))
+            yield _repoint_case(graph, change, missing, meant, mark)
+
+
+def _titles(name: str, longer: str) -> bool:
+    """Whether one name is a number or code that opens the other, as "#12" in "#12 Billing"."""
+    title = longer.removeprefix(name)
+    return any(map(str.isdigit, name)) and title != longer and bool(re.match(r":? +\D", title))
+
+
+def _other_name(missing: str, name: str) -> str | None:
+    return None if _titles(missing, name) else veto_names(missing, name, ENTITY)
 
 
 def _meant(survey: Survey, graph: EntityGraph, missing: list[str]) -> dict[str, Entity | None]:
@@ -239,12 +296,18 @@ def _meant(survey: Survey, graph: EntityGraph, missing: list[str]) -> dict[str, 
         slips[one].append(other)
         slips[other].append(one)
 
+    opened: dict[str, list[Entity]] = defaultdict(list)
+    for entity in graph.native:
+        opened[entity.name.partition(" ")[0].rstrip(":")].append(entity)
+
     def candidates(name: str) -> Iterator[Entity]:
         if heir := graph.by_id.get(survey.lineage.glossary.entity(name)):
             yield heir
         for key in (spelling(name), meaning(name, ENTITY), *slips[spelling(name)]):
             if key in named and not veto_names(name, named[key].name, ENTITY):
                 yield named[key]
+        titled = [each for each in opened.get(name.split()[0], ()) if _titles(name, each.name)]
+        yield from titled if len(titled) == 1 else ()
 
     return {name: next(candidates(name), None) for name in missing}
 
@@ -289,7 +352,7 @@ def _veto(change: Change, verdicts: Collection[str]) -> str | None:
         return None
     old, new = change.old, change.new
     moved = ((old.source, new.source), (old.target, new.target))
-    return next(filter(None, (veto_names(*ends, ENTITY) for ends in moved)), None)
+    return next(filter(None, (_other_name(*ends) for ends in moved)), None)
 
 
-LINKS = Kind("links", _nominate, _veto)
+LINKS = Kind("links", _nominate, _veto, plain_from=_WORTH)

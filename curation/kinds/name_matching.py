@@ -16,6 +16,7 @@ from curation.guards.names import veto_names
 from curation.kinds.case import fingerprint
 from curation.lineage.glossary import Glossary, Name
 from curation.memory.names import Words, in_standard_order, is_mark, meaning, spelling, words
+from protocols.errors import BadInput
 
 SAME_SPELLING, SAME_MEANING, MISSPELT = 0.98, 0.9, 0.8
 """What each likeness is worth on the docket."""
@@ -54,6 +55,21 @@ def match_names(
         matcher = _Matcher(scope, families, standing, glossary)
         yield from matcher.within_families()
         yield from matcher.between_families(ties(families))
+
+
+def match_proposed(standing: Mapping[Name, tuple[float, ...]], glossary: Glossary) -> Match:
+    """Match the two names that a juror takes for one, or raise BadInput if a guard parts them.
+
+    The survivor and the fingerprint are those that the rules would give, had they tied the two.
+    """
+    retired, survivor = sorted(
+        standing, key=lambda name: (bool(glossary.replaced_by(name)), standing[name], name)
+    )
+    if veto := veto_names(retired.text, survivor.text, retired.category):
+        raise BadInput(veto)
+    keys = sorted(meaning(name.text, name.category) for name in standing)
+    mark = fingerprint("namesakes", retired.category, retired.tenant, *keys)
+    return Match(retired, survivor, MISSPELT, mark, tuple(sorted(glossary.replaced_by(retired))))
 
 
 def _families(names: list[Name]) -> Families:

@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
+from datetime import date
 
+from curation.guards import Check
 from curation.kinds.case import Case, fingerprint, recorded
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.lineage.absorbed import wording
@@ -46,6 +49,7 @@ _LASTING = re.compile(
     r"|://|\S@\S|\b\d{4}-\d\d-\d\d|\b[a-z]{2,}-\d+",
     re.IGNORECASE,
 )
+_DAY = re.compile(r"\b\d{4}-\d\d-\d\d")
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
@@ -97,9 +101,20 @@ def _worth_keeping(statement: Statement) -> str | None:
     return None
 
 
+def check_noise(statement: Statement, today: date) -> Check:
+    """What the guards say to a note that a reader found to be noise.
+
+    A reader judges against today's date, so a date that has passed is only an objection.
+    """
+    passed = [day for day in _DAY.findall(statement.text) if day < today.isoformat()]
+    text = _DAY.sub(lambda day: "" if day[0] in passed else day[0], statement.text)
+    objections = [f"The note is dated {day}, so it may be a record." for day in passed[:1]]
+    return Check(_worth_keeping(replace(statement, text=text)), tuple(objections))
+
+
 def _veto(change: Change, verdicts: Collection[str]) -> str | None:
     assert isinstance(change, Retire)
     return next(filter(None, map(_worth_keeping, change.retired)), None)
 
 
-NOISE = Kind("noise", _nominate, _veto, by_default=False)
+NOISE = Kind("noise", _nominate, _veto, by_default=False, plain_from=0.5)

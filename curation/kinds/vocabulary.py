@@ -9,10 +9,12 @@ from curation.guards.names import veto_names
 from curation.kinds.case import Case
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.kinds.name_matching import (
+    MISSPELT,
     Families,
     Match,
     Tie,
     match_names,
+    match_proposed,
     misspellings,
     one_word_apart,
     one_word_more,
@@ -22,6 +24,7 @@ from curation.memory.changes import Change, RenameTerm
 from curation.memory.names import base, is_mark, meaning, spelling, telling_words, words
 from curation.memory.snapshot import Snapshot, Term
 from curation.nomination.neighbours import close_pairs
+from protocols.errors import BadInput
 from protocols.model import Json
 from protocols.motions import Settlement
 
@@ -40,23 +43,46 @@ _NOUNS = {
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
-    terms = {Name(each.category, each.tenant, each.name): each for each in survey.snapshot.terms}
-    habits = Counter((term.category, _style(term.name)) for term in terms.values())
-    standing = {
-        name: (term.load_bearing, term.uses, habits[term.category, _style(term.name)])
-        for name, term in terms.items()
-    }
+    terms = {_name(each): each for each in survey.snapshot.terms}
     edges = _edges_by_type(survey.snapshot)
-    nominees = []
-    for match in match_names(standing, survey.lineage.glossary, partial(_ties, survey)):
-        old, new = terms[match.retired], terms[match.survivor]
-        if old.load_bearing and not new.load_bearing:
-            continue
-        reverse = {(end, start) for start, end in edges.get(match.retired, ())}
-        reworded = spelling(old.name) != spelling(new.name)
-        if not (reworded and reverse & edges.get(match.survivor, set())):
-            nominees.append(Nominee.of(_case(survey, match, old, new), match.converse))
-    return nominees
+    matches = match_names(_standing(survey), survey.lineage.glossary, partial(_ties, survey))
+    return [
+        Nominee.of(_case(survey, match, old, new), match.converse)
+        for match in matches
+        if not _unfit(old := terms[match.retired], new := terms[match.survivor], edges)
+    ]
+
+
+def proposed(survey: Survey, *pair: Term) -> Case:
+    """The case for two terms that a juror takes for synonyms, or BadInput if they cannot be."""
+    terms, standing = {_name(each): each for each in pair}, _standing(survey)
+    match = match_proposed({name: standing[name] for name in terms}, survey.lineage.glossary)
+    old, new = terms[match.retired], terms[match.survivor]
+    if fault := _unfit(old, new, _edges_by_type(survey.snapshot)):
+        raise BadInput(fault)
+    return _case(survey, match, old, new)
+
+
+def _name(term: Term) -> Name:
+    return Name(term.category, term.tenant, term.name)
+
+
+def _standing(survey: Survey) -> dict[Name, tuple[float, ...]]:
+    terms = survey.snapshot.terms
+    habits = Counter((term.category, _style(term.name)) for term in terms)
+    return {
+        _name(term): (term.load_bearing, term.uses, habits[term.category, _style(term.name)])
+        for term in terms
+    }
+
+
+def _unfit(old: Term, new: Term, edges: dict[Name, set[tuple[str, str]]]) -> str | None:
+    if old.load_bearing and not new.load_bearing:
+        return f"The memory's statements are read by “{old.name}”."
+    reverse = {(end, start) for start, end in edges.get(_name(old), ())}
+    if spelling(old.name) != spelling(new.name) and reverse & edges.get(_name(new), set()):
+        return f"“{old.name}” and “{new.name}” join the same nodes in opposite directions."
+    return None
 
 
 def _style(name: str) -> tuple[bool, ...]:
@@ -157,4 +183,4 @@ def _veto(change: Change, verdicts: Collection[str]) -> str | None:
     return veto_names(change.old, change.new, change.category)
 
 
-VOCABULARY = Kind("vocabulary", _nominate, _veto)
+VOCABULARY = Kind("vocabulary", _nominate, _veto, plain_from=MISSPELT)

@@ -14,7 +14,7 @@ from curation.memory.changes import Change
 from curation.records.absences import JurorFailure, juror_failures, unheard_motions
 from meetings.chain import Event, stamp
 from meetings.clerk import Clerk
-from protocols.events import Outcome
+from protocols.events import FindingDropped, Outcome
 from protocols.model import Model
 from protocols.motions import Ballot
 from protocols.state import MeetingState
@@ -51,6 +51,8 @@ class DecisionReport(Model):
     after: list[str] | None
     precedent: str | None = Field(description="The earlier decision that settled it, if any.")
     retry: bool = Field(default=False, description="It lacked ballots, and is asked again.")
+    action: str | None = Field(default=None, description="What its finders asked for, if found.")
+    finders: list[str] = Field(default=[], description="The jurors who found it by reading.")
     ruled_by: str | None
     updated_at: str
 
@@ -124,6 +126,10 @@ class MeetingReport(MeetingHeading):
     cost_usd: float
     backlog: int = Field(description="Nominated, but left for a later meeting.")
     remembered: int = Field(description="Not asked again, having been decided before.")
+    readings: int = Field(default=0, description="Parts of the memory that jurors were given.")
+    readers: list[str] = Field(default=[], description="The jurors who read any of them.")
+    unread: int = Field(default=0, description="Statements that this jury has yet to read.")
+    dropped: int = Field(default=0, description="Findings that were invalid, or ruled out.")
     failures: list[JurorFailure] = Field(default=[], description="Ballots and readings not given.")
     unheard: int = Field(default=0, description="Motions left undecided by a failed ballot.")
     health: HealthChange
@@ -158,6 +164,8 @@ def decision_report(decision: Decision) -> DecisionReport:
         after=list(edit.after) if edit else None,
         precedent=case.settled.precedent if case.settled else None,
         retry=decision.retry,
+        action=case.found.action if case.found else None,
+        finders=list(case.found.finders) if case.found else [],
         ruled_by=decision.ruled_by,
         updated_at=decision.updated_at,
     )
@@ -170,7 +178,7 @@ async def meeting_report(clerk: Clerk, meeting_id: str) -> MeetingReport:
 
 def report_of(state: MeetingState, events: Sequence[Event]) -> MeetingReport:
     """Report on a meeting from its chain alone, so that an export gives the same report."""
-    survey = next((event.data for event in events if event.type == Surveyed.type), {})
+    survey = next((event.data for event in reversed(events) if event.type == Surveyed.type), {})
     health = {e.data["moment"]: e.data["health"] for e in events if e.type == HealthMeasured.type}
     seats = {name: state.joined[name] for name in state.seats or state.joined}
     families = len({seat.family for seat in seats.values()})
@@ -194,6 +202,10 @@ def report_of(state: MeetingState, events: Sequence[Event]) -> MeetingReport:
         cost_usd=round(state.spend.usd, 6),
         backlog=survey.get("backlog", 0),
         remembered=survey.get("remembered", 0),
+        readings=len(state.readings),
+        readers=list(dict.fromkeys(one.juror for each in state.findings.values() for one in each)),
+        unread=survey.get("unread", 0),
+        dropped=sum(event.type == FindingDropped.type for event in events),
         failures=juror_failures(state),
         unheard=unheard_motions(state),
         health=HealthChange(**health),

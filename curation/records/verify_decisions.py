@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from curation.decisions.decision import DecisionMade, DecisionNote, Ruled, WriteEnded, WriteIntended
 from curation.decisions.plan import plan_of
 from curation.memory.changes import Change
-from curation.records import rules_1
+from curation.records import rules_1, rules_2
 from curation.records.record import DECISION_EVENTS
 from curation.stores.checking import Mismatch
 from curation.stores.store import Edit, backend_of
@@ -13,7 +13,7 @@ from meetings.chain import Event
 from protocols.errors import MeshError
 from protocols.state import MeetingState
 
-CHECKS = {1: rules_1.check}
+CHECKS = {1: rules_1.check, 2: rules_2.check}
 """What may follow from a vote, by the first version of the rules that it holds for."""
 
 _ENDINGS = {"apply": ("applied", "stale"), "undo": ("undone", "applied"), None: ("stale", "vetoed")}
@@ -33,6 +33,7 @@ class DecisionChecker:
 
     def __init__(self) -> None:
         self._decided: dict[str, _Decided] = {}
+        self._survivors = rules_2.Survivors()
 
     def examine(self, state: MeetingState, event: Event) -> str | None:
         if event.type not in DECISION_EVENTS:
@@ -59,7 +60,7 @@ class DecisionChecker:
                 return f"{motion_id} was not open to a ruling"
             self._decided[motion_id] = _Decided(note.status, note.change)
             check = CHECKS[max(version for version in CHECKS if version <= state.rules)]
-            return check(state, standing, note, event.time)
+            return check(state, standing, note, event.time) or self._survivors.check(standing, note)
         except Mismatch as mismatch:
             return f"this write is not the change that {motion_id} decided: {mismatch}"
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, MeshError):

@@ -101,6 +101,11 @@ def _print_docket(report: "Json") -> None:
         out.print(f"  {report['remembered']:,} were decided before, and are not tried again.")
     if report["backlog"]:
         out.print(f"  {report['backlog']:,} do not fit, and wait for later meetings.")
+    if report["readings"]:
+        out.print(
+            f"  The jury has {report['unread']:,} statement(s) to read. The next meeting holds "
+            f"{report['readings']} reading(s), whose findings join the docket."
+        )
     if report["docket"]:
         out.print("\nFirst on the docket", style="bold underline")
     for entry in report["docket"][:_DOCKET_SHOWN]:

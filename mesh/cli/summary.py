@@ -1,6 +1,7 @@
 """A meeting's result for a person: the diff, what waits for them, and what to type next."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 from rich.console import Console
@@ -13,6 +14,16 @@ from protocols.model import Json
 
 _TEXT_SHOWN = 600
 _CAUSES_SHOWN = 8
+_SUBJECTS_SHOWN = 12
+_GAINS = ("applied", "carried")
+_GAINED = {
+    "noise": "note(s) of noise retired",
+    "rewrites": "rewrite(s)",
+    "claims": "claim(s) marked as disputed",
+    "entities": "name(s) merged",
+    "vocabulary": "term(s) unified",
+    "links": "relation(s) added or mended",
+}
 _QUIET = {"kept": "Kept", "unheard": "Lacked ballots"}
 _CHANGE = TypeAdapter[Change](Change)
 _HEADINGS = {
@@ -28,7 +39,9 @@ _HEADINGS = {
 
 def print_summary(console: Console, report: Json, *, kept: bool = False) -> None:
     decisions = [_as_shown(each) for each in report["decisions"]]
+    _print_gains(console, decisions)
     print_decisions(console, decisions, kept=kept)
+    _print_lone_findings(console, decisions, report.get("readers", ()))
     _print_findings(console, report)
     counts = Counter(decision["status"] for decision in decisions)
     found = counts or Counter(agreed=len(report["agreements"]), open=len(report["unresolved"]))
@@ -48,7 +61,56 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
         console.print(f"{report['remembered']} question(s) were decided before, and not retried.")
     if report["backlog"]:
         console.print(f"{report['backlog']} more did not fit, and wait for the next meeting.")
+    if dropped := report.get("dropped"):
+        console.print(f"{dropped} finding(s) were not heard; the record gives each cause.")
+    if unread := report.get("unread"):
+        console.print(f"{unread:,} statement(s) are still unread, and wait for the next meeting.")
     print_next(console, report["meetingId"], counts)
+
+
+def _print_gains(console: Console, decisions: list[Json]) -> None:
+    """What got better, or would, under each subject: the subject with most changes first."""
+    gains: dict[str, Counter[str]] = defaultdict(Counter)
+    changes = [each for each in decisions if each["status"] in _GAINS and each["change"]]
+    for decision in changes:
+        gains[_about(decision)][_gain(decision)] += 1
+    if gains:
+        written = any(each["status"] == "applied" for each in changes)
+        console.print(f"\nWhat {'got' if written else 'would get'} better", style="bold underline")
+    ranked = sorted(gains.items(), key=lambda each: -each[1].total())
+    for subject, counts in ranked[:_SUBJECTS_SHOWN]:
+        said = ", ".join(f"{count} {gain}" for gain, count in counts.most_common())
+        print_hanging(
+            console, Text("  "), Text.assemble((one_line(subject, 80), "bold"), f": {said}")
+        )
+    if rest := ranked[_SUBJECTS_SHOWN:]:
+        console.print(f"  and {sum(each.total() for _, each in rest)} under {len(rest)} more")
+
+
+def _gain(decision: Json) -> str:
+    if decision["kind"] == "statements":
+        outdated = "supersedes" in (decision["verdict"] or "")
+        return "outdated note(s) retired" if outdated else "repeat(s) retired"
+    return _GAINED.get(decision["kind"], "added")
+
+
+def _about(decision: Json) -> str:
+    """A decision's subject: that of what it retires, or else of its first statement."""
+    statements = (decision["change"] or {}).get("retired")
+    statements = statements if isinstance(statements, list) else decision["statements"]
+    return str(statements[0]["subject"] if statements else decision["kind"])
+
+
+def _print_lone_findings(console: Console, decisions: list[Json], readers: Sequence[str]) -> None:
+    """What the jury accepted though only one of its readers had found it."""
+    alone: dict[str, list[str]] = defaultdict(list)
+    for each in decisions if len(readers) > 1 else ():
+        if each["status"] in (*_GAINS, "flagged") and len(each["finders"]) == 1:
+            alone[each["finders"][0]].append(each["motionId"])
+    if alone:
+        console.print("\nOnly one juror noticed", style="bold underline")
+    for juror, motions in alone.items():
+        print_hanging(console, Text("  "), Text(one_line(f"{juror}: {', '.join(motions)}")))
 
 
 def _as_shown(decision: Json) -> Json:
@@ -113,13 +175,15 @@ def print_decisions(console: Console, decisions: list[Json], *, kept: bool = Fal
         group = [decision for decision in decisions if decision["status"] == status]
         if group:
             console.print(f"\n{heading} ({len(group)})", style="bold underline")
+        if status in _GAINS:
+            subjects = {about: at for at, about in enumerate(dict.fromkeys(map(_about, group)))}
+            group.sort(key=lambda decision: subjects[_about(decision)])
         for decision in group:
             print_decision(console, decision, ballots=kept or status in ("hung", "flagged"))
 
 
 def print_decision(console: Console, decision: Json, *, ballots: bool = True) -> None:
-    statements = decision["statements"]
-    about = statements[0]["subject"] if statements else decision["kind"]
+    about = _about(decision)
     heading = (decision["id"], "cyan"), f"  {one_line(about, 80)}"
     verdict = f"  {one_line(decision['verdict'], 80)}" if decision["verdict"] else ""
     console.print(Text.assemble(*heading, (verdict, "bold")))

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from sqlalchemy import Executable
 
+from agents.llm.prices import estimate
+from curation.decisions.due import REPLY_SHARE
 from curation.decisions.open_memory import open_memory
 from curation.decisions.plan import MeetingPlan, Plan
 from curation.kinds import choose_kinds
@@ -130,13 +132,17 @@ async def plan_for(
         if spec.memory is None:
             return None
         raise BadInput(str(error)) from None
-    kinds = choose_kinds(request.kinds)
+    defaults = settings.file.meetings
+    kinds = choose_kinds(defaults.kinds if request.kinds is None else request.kinds)
     if request.kinds is None and any(map(is_local, jury.values())):
         # The local panel would abstain from the other kinds, and leave them without a quorum.
         kinds = JUDGED_KINDS
     async with open_memory(runtime.ledger, source) as memory:
         address = memory.address
-    defaults = settings.file.meetings
+    replies = round(1e6 * REPLY_SHARE)
+    prices = [
+        estimate(each, 1_000_000, replies) or 0 for each in jury.values() if not is_local(each)
+    ]
     return Plan(
         source=source,
         address=address,
@@ -144,6 +150,8 @@ async def plan_for(
         kinds=kinds,
         max_motions=defaults.max_motions if request.max_motions is None else request.max_motions,
         max_changes=defaults.max_changes if request.max_changes is None else request.max_changes,
+        reading_tokens=defaults.reading_tokens,
+        reading_usd=round(sum(prices), 4),
     )
 
 

@@ -65,7 +65,9 @@ async def host(
 
     async def lodge(meeting_id: str) -> None:
         try:
-            await curator.lodge(meeting_id, progress)
+            joined = (await clerk.state(meeting_id)).joined.values()
+            readers = any(seat.reads for seat in (*joined, *(juror.seat for juror in jurors)))
+            await curator.lodge(meeting_id, progress, readers=readers)
         except BadInput as error:
             await cancel(runtime, meeting_id, f"The memory could not be read. {error}")
         except Refusal as refusal:
@@ -82,7 +84,13 @@ async def host(
     try:
         async with memory(curating and not never_sat):
             return await drive(
-                clerk, meeting_id, begin=take_seats, lodge=lodge, close=close, resume=resume
+                clerk,
+                meeting_id,
+                begin=take_seats,
+                lodge=lodge,
+                examiner=curator,
+                close=close,
+                resume=resume,
             )
     finally:
         for task in (*seats, *scoring):

@@ -51,6 +51,8 @@ class ScanReport(Model):
     docket: list[DocketItem]
     backlog: int
     remembered: int
+    unread: int = Field(default=0, description="Statements that this jury has yet to read.")
+    readings: int = Field(default=0, description="Readings that the next meeting would hold.")
     estimate: Estimate
     glossary: list[GlossaryEntry]
     trend: list[TrendEntry]
