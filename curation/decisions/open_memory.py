@@ -6,7 +6,10 @@ from contextlib import asynccontextmanager, closing
 
 from curation.decisions.contributions import attribute
 from curation.decisions.decision import Decision
+from curation.decisions.disputes import mark_disputes
 from curation.decisions.history import History
+from curation.decisions.positions import forget_moved_positions
+from curation.memory.limits import leave_out_oversized
 from curation.memory.snapshot import Snapshot
 from curation.memory.withholding import withhold_credentials
 from curation.stores import MemorySource, Store, open_store
@@ -37,11 +40,15 @@ class OpenMemory:
             return self._store
 
     async def snapshot(self, *, fresh: bool = False) -> Snapshot:
-        """What the memory holds, less its credentials, with what the ledger knows of authors."""
+        """What the memory holds, less what no juror may see, with what the ledger knows of it."""
         async with self._reading:
             if fresh or self._snapshot is None:
                 snapshot = await asyncio.to_thread((await self.store()).read)
+                leave_out_oversized(snapshot)
                 await attribute(self.ledger, self.address, snapshot)
+                applied = (await self.history()).applied()
+                await asyncio.to_thread(mark_disputes, snapshot, applied)
+                forget_moved_positions(snapshot, applied)
                 await asyncio.to_thread(withhold_credentials, snapshot)
                 self._snapshot = snapshot
             return self._snapshot

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from curation.lineage.glossary import Glossary, renaming
-from curation.memory.changes import Change
+from curation.memory.changes import Change, Retire
 from curation.memory.names import ENTITY
 from curation.memory.snapshot import Statement
 from curation.memory.text import normalise
@@ -46,7 +46,8 @@ class Lineage:
         ]
 
     def add(self, change: Change) -> None:
-        survivors = change.effects.survivors
+        superseding = isinstance(change, Retire) and change.supersedes
+        survivors = [] if superseding else change.effects.survivors
         for statement in lost(change):
             self.retired.append(statement)
             self._gone.add(wording(statement))

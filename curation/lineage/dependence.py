@@ -27,7 +27,11 @@ def _footprint(effects: Effects) -> tuple[_Keys, _Keys, _Keys]:
     holders = {("entity", key) for each in effects.needed for key in each.entities}
     # Where a statement is a node of its own, retiring it removes an entity too.
     nodes = {("entity", each.id) for each in effects.retired}
-    return kept | _keys(effects.cited) | holders, (removed - kept) | nodes, _keys(effects.added)
+    return (
+        kept | _keys(effects.cited + effects.marked) | holders,
+        (removed - kept) | nodes,
+        _keys(effects.added),
+    )
 
 
 def _merges(effects: Effects) -> bool:

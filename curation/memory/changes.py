@@ -277,6 +277,8 @@ class Add(Model):
     """Kept where the layout has room for them."""
     about: Sparse[tuple[Entity, ...]] = ()
     """Where a statement is a node of its own: the entities to link it to."""
+    ratified: Sparse[tuple[tuple[str, str], ...]] = ()
+    """Pairs of a key or relationship type that we would write, and the one that a jury chose."""
 
     @property
     def effects(self) -> Effects:
@@ -295,6 +297,12 @@ class Add(Model):
 _Change = Retire | Rewrite | Doubt | MergeEntities | RenameTerm | Link | Gather | Repoint | Add
 Change = Annotated[_Change, Field(discriminator="op")]
 OPS = frozenset[str](each.model_fields["op"].default for each in get_args(_Change))
+
+
+def outdated(change: Retire, statement: Statement) -> Dispute:
+    """The mark for whatever rests on a statement that is superseded."""
+    evidence = tuple(each.text for each in change.survivors)
+    return Dispute("It rests on a statement that was superseded.", evidence, (statement.text,))
 
 
 def as_written(change: Change, verdict: str | None) -> Change:

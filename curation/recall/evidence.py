@@ -18,7 +18,9 @@ _UNRELATED = 0.2
 
 def describe(statement: Statement) -> str:
     recorded = f" (recorded {statement.time:%Y-%m-%d})" if statement.time else ""
-    return f"{statement.subject}: {statement.text}{recorded}"
+    mark = statement.disputed
+    disputed = f" (disputed: {' '.join((mark.reason, *mark.evidence)).strip()})" if mark else ""
+    return f"{statement.subject}: {statement.text}{recorded}{disputed}"
 
 
 def tenant_of(case: Case) -> str:

@@ -44,6 +44,7 @@ def profiles(entries: Sequence[Json], embedder: Embedder, limit: int) -> dict[st
         members = sorted(map(int, np.flatnonzero(home == column)), key=lambda at: -fit[at, column])
         # What is recent is more likely to be current. Undated notes keep their order of fit.
         members.sort(key=lambda at: (entries[at]["time"] or "")[:10], reverse=True)
+        members.sort(key=lambda at: "disputed" in entries[at])
         found[name] = [entries[at] for at in members[:limit]]
     return found
 

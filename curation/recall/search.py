@@ -6,12 +6,14 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from curation.inference.embedding import Embedder
-from curation.memory.snapshot import Snapshot, Statement
+from curation.memory.snapshot import Dispute, Snapshot, Statement
+from curation.memory.subjects import belongs_to
 from meetings.chain import stamp
 from protocols.errors import BadInput
 from protocols.model import Json
 
 _FUZZY_SCORE = 80
+_DISPUTED_DISCOUNT = 0.25
 
 # The open schema's usual names for a field are accepted beside our own.
 _FIELDS = {
@@ -30,7 +32,40 @@ def entry(statement: Statement, type_: str) -> Json:
         "tenant": statement.tenant or None,
         "author": statement.source,
         "time": statement.time and stamp(statement.time),
+    } | ({"disputed": _mark(statement.disputed)} if statement.disputed else {})
+
+
+def _mark(dispute: Dispute) -> Json:
+    return {
+        "reason": dispute.reason,
+        "evidence": list(dispute.evidence),
+        "restsOn": list(dispute.rests_on),
+        "decisionId": dispute.decision or None,
+        "upheldBy": dispute.upheld_by,
     }
+
+
+def _ranked(candidates: Sequence[Json], scores: dict[int, float], limit: int) -> list[Json]:
+    """The best of the candidates that matched. A disputed one yields its place to its evidence.
+
+    Whoever asks about a refuted guess needs the refutation first, even if that is worded
+    quite differently and would not have matched.
+    """
+    disputed = [at for at in scores if candidates[at].get("disputed")]
+    places: dict[tuple[str | None, str], int] = {}
+    for at, each in enumerate(candidates if disputed else ()):
+        if "tenant" in each:  # Deliberations have none, and are never evidence.
+            places.setdefault((each["tenant"], each["text"]), at)
+    ranks = dict(scores)
+    for at in disputed:
+        ranks[at] -= _DISPUTED_DISCOUNT * max(abs(scores[at]), 0.01)
+    for at in disputed:
+        for text in candidates[at]["disputed"]["evidence"]:
+            place = places.get((candidates[at]["tenant"], text))
+            if place is not None and not candidates[place].get("disputed"):
+                ranks[place] = max(ranks.get(place, -1), scores[at])
+    best = sorted(ranks, key=lambda at: (-ranks[at], at))[:limit]
+    return [candidates[at] | {"score": round(ranks[at], 3)} for at in best]
 
 
 def entries(
@@ -42,7 +77,7 @@ def entries(
     found = []
     for statement in snapshot.statements:
         held_by = [type_of.get(key, "") for key in statement.entities] or [""]
-        if tenant in (None, statement.tenant) and (
+        if (tenant is None or belongs_to(statement.tenant, tenant)) and (
             not wanted or wanted & {name.casefold() for name in held_by}
         ):
             found.append(entry(statement, held_by[0]))
@@ -59,12 +94,8 @@ def by_meaning(
     alone = embedder.embed([each["text"] for each in candidates]) @ asked
     subjects = embedder.embed([each["subject"] for each in candidates]) @ asked
     scores = np.maximum(alone, (alone + subjects) / 2)
-    best = np.argsort(-scores, kind="stable")[:limit]
-    return [
-        candidates[at] | {"score": round(float(scores[at]), 3)}
-        for at in best
-        if scores[at] >= threshold
-    ]
+    near = {int(at): float(scores[at]) for at in np.flatnonzero(scores >= threshold)}
+    return _ranked(candidates, near, limit)
 
 
 def by_words(
@@ -74,19 +105,16 @@ def by_words(
     fields = [_field(name) for name in properties] or ["text", "subject"]
     phrase = query.casefold()
     words = phrase.split()
-    found = []
-    for candidate in candidates:
+    found: dict[int, float] = {}
+    for at, candidate in enumerate(candidates):
         text = "\n".join(candidate[field] or "" for field in fields).casefold()
         if phrase in text:
-            score = 1.0
+            found[at] = 1.0
         elif all(word in text for word in words):
-            score = 0.9
+            found[at] = 0.9
         elif fuzzy and (near := _nearness(words, text)):
-            score = round(0.9 * near / 100, 3)
-        else:
-            continue
-        found.append(candidate | {"score": score})
-    return sorted(found, key=lambda each: -each["score"])[:limit]
+            found[at] = 0.9 * near / 100
+    return _ranked(candidates, found, limit)
 
 
 def _nearness(words: list[str], text: str) -> float:

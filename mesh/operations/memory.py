@@ -42,7 +42,7 @@ class Search(OnMemory):
     query: Text
     limit: Limit = 10
     node_types: NodeTypes = ()
-    tenant: Name | None = Field(default=None, description="A Graphiti group_id to keep within.")
+    tenant: Name | None = Field(default=None, description="The one owner to keep to, by id.")
 
 
 class SemanticSearch(Search):
@@ -74,7 +74,9 @@ class Note(OnMemory):
     content: Text = Field(description="One fact, in a sentence that stands alone.")
     type: Name = Field(default="Note", description="The subject's type, if it is new.")
     importance: float | None = Field(default=None, ge=0, le=1)
-    tenant: Name | None = Field(default=None, description="A Graphiti group_id.")
+    tenant: Name | None = Field(
+        default=None, description="Its owner: a user_id, group_id or the like."
+    )
 
 
 class Query(OnMemory):

@@ -260,7 +260,7 @@ class FilePlanner:
 
     def _row(self, kind: str, place: Place | None = None) -> Row[Any]:
         record = holder(self.document, place, {}) if place else None
-        row = (record and record.observations) if place else self.document.row(kind)
+        row = record.observations if record else None if place else self.document.row(kind)
         if row is None:
             owner = f"the entity {place[0]!r}" if place else "it"
             raise MeshError(f"Cannot write to {self.document.origin}: {owner} has no {kind} list.")
@@ -357,7 +357,9 @@ def _rewritten(
     for each in objects:
         own = {text_key(each, keys), "embedding", None if first else "id"}
         fields |= {k: v for k, v in each.items() if k not in own and not is_owner_key(k)}
-    weights = [w for each in objects if type(w := each.get("importance")) in (int, float)]
+    weights = [
+        each["importance"] for each in objects if type(each.get("importance")) in (int, float)
+    ]
     key = (objects and text_key(objects[-1], keys)) or "text"
     fields = {k: v for k, v in fields.items() if text_key({key: text, k: v}, keys) == key != k}
     return {key: text} | fields | ({"importance": max(weights)} if weights else {}) | owners

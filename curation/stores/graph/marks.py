@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from curation.memory.changes import SYNTHESIZES, Retire
-from curation.memory.snapshot import Dispute, Statement
+from curation.memory.changes import SYNTHESIZES
+from curation.memory.snapshot import Dispute
 
 MARK_KEYS = ("disputed", "disputed_by_jury")
 """A list with one JSON object for each doubt. The second serves if the owner uses the first."""
@@ -23,12 +23,6 @@ def written(mark: Dispute) -> str:
 
 def marked_line(text: str) -> str:
     return f"Disputed: {text}"
-
-
-def outdated(change: Retire, statement: Statement) -> Dispute:
-    """The mark for whatever rests on a statement that is superseded."""
-    evidence = tuple(each.text for each in change.survivors)
-    return Dispute("It rests on a statement that was superseded.", evidence, (statement.text,))
 
 
 def mark_key(properties: Mapping[str, Any]) -> str:

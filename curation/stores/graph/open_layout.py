@@ -1,6 +1,6 @@
 """How each change is made in an open schema."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from uuid import uuid4
 
@@ -20,12 +20,13 @@ from curation.memory.changes import (
     RenameTerm,
     Retire,
     Rewrite,
+    outdated,
 )
 from curation.memory.snapshot import Entity, Snapshot, Statement
 from curation.stores.fields import is_owner_key, owner_fields, owner_of
 from curation.stores.graph.absorbing import absorb, inherit, resting_on
 from curation.stores.graph.layout import Layout, exists, gone, owners_to_write
-from curation.stores.graph.marks import mark_key, marked_line, outdated, written
+from curation.stores.graph.marks import mark_key, marked_line, written
 from curation.stores.graph.open_schema import LANDING_PAGE, MACHINERY, OpenSchema
 from curation.stores.graph.patch import Key
 from curation.stores.graph.planner import PatchPlanner
@@ -86,7 +87,7 @@ class OpenLayout(Layout):
             self._reword(planner, nodes[first], coming[0].text, *refiled)
             heirs.insert(0, nodes[first])
         for each in coming[1 if first else 0 :]:
-            heirs.append(self._create_statement(planner, each, None, {}))
+            heirs.append(self._create_statement(planner, Add(statement=each, type="")))
         rest = {each: nodes[each] for each in going if each != first}
         self._remove(planner, rest, heirs[0], subject, [nodes[first]] if first else [])
         planner.describe(going, coming)
@@ -154,11 +155,13 @@ class OpenLayout(Layout):
 
     def add(self, planner: PatchPlanner, change: Add) -> None:
         sources = [self._statement(planner, source) for source in dict.fromkeys(change.sources)]
-        node = self._create_statement(planner, change.statement, change.type, change.properties)
+        node = self._create_statement(planner, change)
         for source in sources:
             planner.connect(node, SYNTHESIZES, source, {})
         for entity in change.about:
-            planner.connect(node, ABOUT, self._entity(planner, entity), {})
+            planner.connect(
+                node, dict(change.ratified).get(ABOUT, ABOUT), self._entity(planner, entity), {}
+            )
         planner.describe((), [change.statement])
 
     def _statement(self, planner: PatchPlanner, statement: Statement) -> Node:
@@ -243,16 +246,10 @@ class OpenLayout(Layout):
             return {}, (heir.subject, subject)
         return {"subject": subject}, None
 
-    def _create_statement(
-        self,
-        planner: PatchPlanner,
-        statement: Statement,
-        type_: str | None,
-        more: Mapping[str, object],
-    ) -> str:
-        label, stated = self.schema.new_node(statement, type_)
-        owners = owners_to_write(planner.tx, statement.tenant)
-        return _create(planner, [label], {**more, **stated, **owners})
+    def _create_statement(self, planner: PatchPlanner, change: Add) -> str:
+        label, properties = self.schema.new_node(change)
+        owners = owners_to_write(planner.tx, change.statement.tenant)
+        return _create(planner, [label], properties | owners, dated=bool(change.statement.time))
 
 
 def _identity(statement: Statement) -> tuple[str, str, str]:
@@ -270,8 +267,10 @@ def _memories(planner: PatchPlanner, condition: str) -> list[Node]:
     )
 
 
-def _create(planner: PatchPlanner, labels: list[str], properties: dict[str, object]) -> str:
+def _create(
+    planner: PatchPlanner, labels: list[str], properties: dict[str, object], dated: bool = False
+) -> str:
     node_id = str(uuid4())
     key = Key(property="id", value=encode(node_id), label=labels[0], unique=True)
-    stamped = {"created_at": datetime.now(UTC)} | properties | {"id": node_id}
+    stamped = {"created_at": None if dated else datetime.now(UTC)} | properties | {"id": node_id}
     return planner.create(labels, stamped, key)

@@ -7,7 +7,7 @@ from typing import Any
 
 from neo4j import ManagedTransaction
 
-from curation.memory.changes import TOPIC
+from curation.memory.changes import TOPIC, Add
 from curation.memory.snapshot import Entity, Relation, Snapshot, Statement, Term
 from curation.stores.fields import FURTHER_TEXT_KEYS, is_owner_key, is_time_key, owner_of, time_of
 from curation.stores.graph.layout import DECISION
@@ -89,19 +89,21 @@ class OpenSchema:
             disputed=mark_on(properties),
         )
 
-    def new_node(self, statement: Statement, type_: str | None) -> tuple[str, dict[str, object]]:
-        """A new statement's label and properties. With no type, its subject may be a label."""
-        wanted = type_ or statement.subject
+    def new_node(self, change: Add) -> tuple[str, dict[str, object]]:
+        """The label and properties of a new statement. With no type, its subject may be a label."""
+        statement, wanted = change.statement, change.type or change.statement.subject
         label = wanted if wanted in self.labels else self.labels[0]
         stated = {
-            "type": None if type_ == label else type_,
+            "type": None if change.type in (label, "") else change.type,
             "subject": None if statement.subject == label else statement.subject,
             "author": statement.source,
             "importance": statement.importance,
             "created_at": statement.time,
             self.text_properties[0]: statement.text,
         }
-        return label, {key: value for key, value in stated.items() if value is not None}
+        ratified = dict(change.ratified)
+        present = {ratified.get(k, k): value for k, value in stated.items() if value is not None}
+        return label, {**change.properties, **present}
 
     def read(self, tx: ManagedTransaction) -> Snapshot:
         snapshot, vocabulary, omissions = Snapshot(), Vocabulary(), Omissions()

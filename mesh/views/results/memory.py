@@ -15,8 +15,17 @@ class Recalled(DatedQuote):
     author: str | None
 
 
+class Disputed(Model):
+    reason: str
+    evidence: list[str] = Field(description="What refutes it. Empty if it merely lacks evidence.")
+    rests_on: list[str] = Field(description="The doubted or superseded claims that it builds on.")
+    decision_id: str | None = Field(description="Pass it to mesh_rule to settle the doubt.")
+    upheld_by: str | None = Field(description="The person who agreed with the doubt, if one has.")
+
+
 class RecalledStatement(Recalled):
     tenant: str | None
+    disputed: Disputed | None = omitted("If a jury doubts it. Do not rely on such a statement.")
 
 
 class StatementHit(RecalledStatement):
@@ -64,11 +73,18 @@ class Focus(Model):
     landing_page: Json | None
 
 
+class RetiredBefore(Model):
+    decision_id: str
+    verdict: str
+    replaced_by: list[str]
+
+
 class Remembered(Model):
     stored: bool
     known: bool
     statement: RecalledStatement
     similar: list[StatementHit] | None = omitted("If it was stored.")
+    retired: RetiredBefore | None = omitted("If it was stored, though a jury had retired it.")
 
 
 class CypherReply(Model):

@@ -17,6 +17,7 @@ from curation.memory.changes import (
     RenameTerm,
     Retire,
     Rewrite,
+    outdated,
 )
 from curation.memory.snapshot import Dispute, Entity, Statement
 from curation.stores.checking import Mismatch, require
@@ -26,7 +27,6 @@ from curation.stores.graph.marks import (
     MARK_KEYS,
     RESTS_ON,
     marked_line,
-    outdated,
     written,
 )
 from curation.stores.graph.open_layout import OpenLayout
@@ -69,7 +69,9 @@ class OpenLayoutCheck(PatchCheck):
             self._need_statement(statement)
         reworded = [s.id for s in going if coming and self._reword(s, coming[0])]
         require(len(reworded) < 2, "it writes one text twice")
-        made = [self._create_statement(each, None, {}) for each in coming[len(reworded) :]]
+        made = [
+            self._create_statement(Add(statement=each, type="")) for each in coming[len(reworded) :]
+        ]
         heir = [*reworded, *(each.id for each in staying), *made][0]
         stay = {*reworded, *(each.id for each in going if self._reword(each, None))}
         self._absorb({n: said[n] for n in said if n not in stay}, heir, stay)
@@ -116,20 +118,20 @@ class OpenLayoutCheck(PatchCheck):
             self._relate(member, topic, change.topic)
 
     def add(self, change: Add) -> None:
-        node = self._create_statement(change.statement, change.type, change.properties)
+        node = self._create_statement(change)
         for source in dict.fromkeys(change.sources):
             self._need_statement(source)
             require(self.connect(node, SYNTHESIZES, source.id), "it leaves out a source")
         for entity in change.about:
             self._need_entity(entity)
-            require(self.connect(node, ABOUT, entity.id), f"it leaves out {entity.name!r}")
+            about = dict(change.ratified).get(ABOUT, ABOUT)
+            require(self.connect(node, about, entity.id), f"it leaves out {entity.name!r}")
         self.after.append(line(change.statement))
 
-    def _create_statement(
-        self, statement: Statement, type_: str | None, more: Mapping[str, object]
-    ) -> str:
-        label, stated = OpenSchema(self.source).new_node(statement, type_)
-        if (node := self._create(label, {**more, **stated}, statement.tenant)) is None:
+    def _create_statement(self, change: Add) -> str:
+        statement, (label, properties) = change.statement, OpenSchema(self.source).new_node(change)
+        node = self._create(label, properties, statement.tenant, dated=bool(statement.time))
+        if node is None:
             raise Mismatch(f"it does not add {statement.text!r}")
         return node
 
@@ -201,11 +203,14 @@ class OpenLayoutCheck(PatchCheck):
         if self.connect(entity.id, RELATES_TO, target):
             self.after.append(arrow(entity.name, RELATES_TO, target_name))
 
-    def _create(self, label: str, properties: Mapping[str, object], tenant: str) -> str | None:
+    def _create(
+        self, label: str, properties: Mapping[str, object], tenant: str, dated: bool = False
+    ) -> str | None:
         """Allow one new node, and return its handle."""
         for step in filter(lambda each: each.create, self.left(Exist)):
             key = self.patch.keys.get(step.node, Key())
-            created = {"created_at": moment(step.shape.properties.get("created_at"))}
+            stamp = step.shape.properties.get("created_at")
+            created = {} if dated else {"created_at": moment(stamp)}
             owners = self.owners_in(step.shape, tenant)
             whole = created | present(properties) | owners | {"id": key.value}
             known = (key.property, key.label) == ("id", label)
