@@ -1,6 +1,6 @@
 """Decisions on a memory: the events that make and change them, and the fold of those events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from sqlalchemy import Executable, delete, insert
@@ -8,7 +8,8 @@ from sqlalchemy import Executable, delete, insert
 from curation.decisions.plan import Plan, plan_of
 from curation.kinds import case_of
 from curation.kinds.case import Case
-from curation.memory.changes import Change
+from curation.memory.changes import Change, Doubt
+from curation.memory.snapshot import Sparse
 from curation.stores.store import Edit
 from meetings.chain import Event, canonical, stamp
 from meetings.clerk import Clerk
@@ -22,6 +23,8 @@ Status = Literal["carried", "applied", "kept", "flagged", "hung", "vetoed", "sta
 Action = Literal["apply", "undo"]
 
 WAITING: tuple[Status, ...] = ("hung", "vetoed", "flagged")
+
+_ROWS_AT_ONCE = 100
 
 
 class DecisionMade(Note):
@@ -64,6 +67,10 @@ class WriteEnded(Note):
     motion_id: str
     status: Status
     note: str = ""
+    turn: Sparse[int] = 0
+    """Its place among the writes that ended together, and so share one time."""
+    overwritten: Sparse[bool] = False
+    """It was written, and the memory's owner then saved an older copy over it."""
 
 
 DecisionNote = DecisionMade | Ruled | WriteIntended | WriteEnded
@@ -92,6 +99,8 @@ class Decision(Model):
     edit: Edit | None = None
     updated_at: str
     applied_at: str | None = None
+    """The time and then any turn, so that it sorts in the order of writing."""
+    overwritten: Sparse[bool] = False
 
     @property
     def id(self) -> str:
@@ -102,27 +111,32 @@ class Decision(Model):
         """Whether a person has ruled on it or undone it, which binds later juries."""
         return self.bound_at is not None
 
+    @property
+    def marks_a_doubt(self) -> bool:
+        """Whether it stands in the memory as a disputed mark, which a person lifts or upholds."""
+        return self.status == "applied" and isinstance(self.change, Doubt)
+
     def after(self, note: DecisionNote, actor: str | None, at: str) -> "Decision":
-        update: Json = {"updated_at": at}
+        update: Json = {"updated_at": at, "overwritten": False}
         if isinstance(note, WriteIntended):
             update |= {"pending": note.action, "edit": note.edit or self.edit}
         elif isinstance(note, WriteEnded):
             update |= {"pending": None, "status": note.status, "note": note.note}
+            update["overwritten"] = note.overwritten
             if note.status == "applied" and self.pending == "apply":
-                update["applied_at"] = at
+                update["applied_at"] = f"{at} {note.turn:06}" if note.turn else at
             elif note.status == "undone":
                 update["bound_at"] = at
         elif isinstance(note, Ruled):
             update |= {"status": note.status, "verdict": note.verdict, "change": note.change}
             update |= {"note": note.note, "ruled_by": actor, "retry": False, "deferred": False}
-            update |= {"edit": None, "bound_at": at}
+            update |= {"edit": self.edit if note.status == "applied" else None, "bound_at": at}
         return self.model_copy(update=update)
 
-    def index(self) -> list[Executable]:
-        """The SQL that updates its row in `decisions`. Before-images stay in the chain alone."""
-        rows = table(DecisionRow)
+    def row(self) -> DecisionRow:
+        """Its row in `decisions`. Before-images stay in the chain alone."""
         edit = self.edit and self.edit.model_copy(update={"image": {}})
-        row = DecisionRow(
+        return DecisionRow(
             id=self.id,
             meeting_id=self.meeting_id,
             memory=self.memory,
@@ -132,7 +146,19 @@ class Decision(Model):
             updated_at=self.updated_at,
             document=canonical(self.model_copy(update={"edit": edit}).to_json()),
         )
-        return [delete(rows).where(rows.c.id == self.id), insert(rows).values(row.model_dump())]
+
+    def index(self) -> list[Executable]:
+        return index_of([self])
+
+
+def index_of(decisions: Sequence[Decision]) -> list[Executable]:
+    """The SQL that brings these decisions' rows up to date."""
+    rows, writes = table(DecisionRow), list[Executable]()
+    for start in range(0, len(decisions), _ROWS_AT_ONCE):
+        some = decisions[start : start + _ROWS_AT_ONCE]
+        writes.append(delete(rows).where(rows.c.id.in_([each.id for each in some])))
+        writes.append(insert(rows).values([each.row().model_dump() for each in some]))
+    return writes
 
 
 def opened(
@@ -177,8 +203,18 @@ async def amend(
     clerk: Clerk, decision: Decision, note: DecisionNote, actor: str | None
 ) -> Decision:
     """Record a change to a decision, signed, and return the decision as it then stands."""
-    amended = decision.after(note, actor, stamp(clerk.clock()))
-    await clerk.extend(decision.meeting_id, actor, note, writes=amended.index())
+    return (await amend_all(clerk, [(decision, note)], actor))[0]
+
+
+async def amend_all(
+    clerk: Clerk, changes: Sequence[tuple[Decision, DecisionNote]], actor: str | None
+) -> list[Decision]:
+    """The same for several decisions of one meeting, under one signature and in one commit."""
+    at = stamp(clerk.clock())
+    amended = [decision.after(note, actor, at) for decision, note in changes]
+    if amended:
+        notes = (note for _, note in changes)
+        await clerk.extend(amended[0].meeting_id, actor, *notes, writes=index_of(amended))
     return amended
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import ConfigDict
-from sqlalchemy import select, tuple_
+from sqlalchemy import and_, or_, select, tuple_
 
 from curation.decisions.decision import WAITING, Decision, Ruled, Status, amend
 from curation.decisions.history import History
@@ -45,7 +45,8 @@ class _Written(Model):
 async def review_queue(ledger: Ledger, memory: str | None = None) -> list[Decision]:
     """What waits for a person in every memory, or in one, the most valuable first."""
     row = _DECISIONS.c
-    asked = select(row.memory, row.fingerprint).where(row.status.in_(WAITING))
+    doubted = and_(row.status == "applied", row.document.contains('"op":"doubt"'))
+    asked = select(row.memory, row.fingerprint).where(or_(row.status.in_(WAITING), doubted))
     query = select(row.document).where(tuple_(row.memory, row.fingerprint).in_(asked))
     if memory:
         meetings = select(MEETINGS.c.id).where(about_memory(memory))
@@ -98,7 +99,8 @@ def change_for(case: Case, verdict: str) -> Change | None:
 
 
 def open_to_ruling(decision: Decision) -> bool:
-    return not (decision.status == "applied" or decision.pending or decision.case.advisory)
+    written = decision.status == "applied" and not decision.marks_a_doubt
+    return not (written or decision.pending or decision.case.advisory)
 
 
 async def record_ruling(clerk: Clerk, decision: Decision, verdict: str, judge: Judge) -> Decision:
@@ -111,13 +113,16 @@ async def record_ruling(clerk: Clerk, decision: Decision, verdict: str, judge: J
     if decision.pending:
         message = f"A write of {decision.id} was cut short; `mesh apply {decision.id}` finishes it"
         raise Refusal("write-pending", message)
-    if decision.status == "applied":
+    upheld = decision.marks_a_doubt and verdict == decision.verdict
+    if decision.status == "applied" and not upheld:
         raise Refusal("undo-first", f"{decision.id} is written to the memory; undo it first")
     change = change_for(case, verdict)
     if isinstance(change, Add) and change.statement.time is None:
         dated = replace(change.statement, time=clerk.clock())
         change = change.model_copy(update={"statement": dated})
     status: Status = "carried" if change else "flagged" if verdict in case.flags else "kept"
+    if upheld:
+        status, change = "applied", decision.change
     ruled = Ruled(
         motion_id=decision.motion_id, status=status, verdict=verdict, note=judge.note, change=change
     )

@@ -60,6 +60,9 @@ class Store(Protocol):
     def focus(self) -> Json | None:
         """The current focus, if the memory's owner keeps one."""
 
+    def check_writable(self) -> None:
+        """Raise BadInput if the memory is read-only, so that no jury is paid in vain."""
+
     def plan(self, change: Change) -> Edit:
         """Work out the change against the memory as it is now, without writing. May be Stale."""
 
@@ -81,9 +84,6 @@ class FileBased(Protocol):
 
     A meeting's changes are then written together. Each keeps its own edit, to be undone alone.
     """
-
-    def check_writable(self) -> None:
-        """Raise BadInput if the memory is read-only, so that no jury is paid in vain."""
 
     def rehearse(self) -> Callable[[Change], Edit]:
         """Read the memory once, and return a `plan` that sees the effect of its earlier calls."""

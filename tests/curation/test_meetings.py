@@ -230,15 +230,15 @@ async def test_an_interrupted_meeting_pays_for_no_ballot_twice(runtime, memory):
 async def test_a_write_cut_short_is_finished_once(runtime, tmp_path, monkeypatch, written):
     memory = write_memory(tmp_path / "m.jsonl", Studio=[SHORT, SHORT])
     dry = await curate(runtime, memory, apply=False)
-    commit = FileStore.commit
+    commit = FileStore.commit_all
 
-    def crash(store, stamp, edit):
+    def crash(store, edits):
         if written:
-            commit(store, stamp, edit)
+            commit(store, edits)
         raise Unavailable("power cut")
 
     with monkeypatch.context() as patch, pytest.raises(Unavailable):
-        patch.setattr(FileStore, "commit", crash)
+        patch.setattr(FileStore, "commit_all", crash)
         await runtime.curator.apply(dry.id)
     assert (await decisions_of(runtime.clerk, dry.id))[0].pending == "apply"
     (decision,) = await runtime.curator.apply(dry.id)

@@ -34,8 +34,8 @@ def run(arguments, environment, folder, output):
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(folder)
-    for store in (file_store.FileStore, GraphStore):
-        store.commit = _trapped(store.commit, Path(folder))
+    GraphStore.commit = _trapped(GraphStore.commit, Path(folder))
+    file_store.FileStore.commit_all = _trapped(file_store.FileStore.commit_all, Path(folder))
     file_store.replace_if_unchanged = _in_window(file_store.replace_if_unchanged)
     sys.argv = ["mesh", *arguments]
     main()
@@ -52,8 +52,9 @@ def _trapped(commit, folder):
 
     def trapped(*arguments):
         spring("before the memory write")
-        commit(*arguments)
+        outcome = commit(*arguments)
         spring("after the memory write")
+        return outcome
 
     return trapped
 

@@ -97,7 +97,7 @@ async def test_a_cli_meeting_waits_for_its_command_until_its_time_limit(mesh_hom
 
 
 async def test_a_memory_that_comes_back_is_curated(mesh_home, memory, monkeypatch):
-    for method in ("read", "commit"):
+    for method in ("read", "commit_all"):
         outage = failing(Unavailable("It is down."), times=1)
         monkeypatch.setattr(FileStore, method, outage(getattr(FileStore, method)))
     async with node(mesh_home) as server, running(server, jury=True):
@@ -123,7 +123,7 @@ async def test_a_meeting_that_cannot_proceed_ends_with_a_reason(
 async def test_a_memory_that_cannot_be_written_leaves_the_decision_carried(
     mesh_home, memory, monkeypatch
 ):
-    monkeypatch.setattr(FileStore, "plan", failing(MeshError("No room."))(FileStore.plan))
+    monkeypatch.setattr(FileStore, "rehearse", failing(MeshError("No room."))(FileStore.rehearse))
     async with node(mesh_home) as server, running(server, jury=True):
         meeting_id = await convene(server, memory)
         await closed(server, meeting_id)
@@ -135,7 +135,9 @@ async def test_a_memory_that_cannot_be_written_leaves_the_decision_carried(
 async def test_a_write_that_was_cut_short_is_finished(mesh_home, memory, monkeypatch):
     async with node(mesh_home) as server:
         held = await curate(server, memory, apply=False)
-        monkeypatch.setattr(FileStore, "commit", failing(SystemError(), 1)(FileStore.commit))
+        monkeypatch.setattr(
+            FileStore, "commit_all", failing(SystemError(), 1)(FileStore.commit_all)
+        )
         with pytest.raises(SystemError):
             await server.curator.apply(held.id)
         assert not await unclosed(server.ledger)

@@ -164,9 +164,12 @@ class FileStore:
     ) -> Outcomes:
         """Find the edits that the owner undid by saving a copy which it read before our write."""
         time.sleep(min(0.005 + len(written) / OWNER_BYTES_A_SECOND, 2))
-        if read_bytes(self.path) == written:
-            return outcomes
-        document = self.load()[1]
+        try:
+            if read_bytes(self.path) == written:
+                return outcomes
+            document = self.load()[1]
+        except BadInput:
+            return outcomes  # Ours is the last whole copy, and must not be reported as failed.
         made = [at for at, failure in enumerate(outcomes) if failure is None]
         every = [step for at in made for step in steps[at]]
         all_lost = progress(document, every) == {True} != progress(ours, every)
@@ -175,7 +178,9 @@ class FileStore:
             changing = [step for step in steps[at] if step.action != "need"]
             own = [step for step in changing if step.target not in changed_later]
             if changing and (all_lost or progress(document, own) == {True} != progress(ours, own)):
-                outcomes[at] = Overwritten(f"The program that owns {self.address} overwrote it.")
+                outcomes[at] = Overwritten(
+                    f"The program that owns {self.address} overwrote the change."
+                )
             changed_later |= {step.target for step in changing}
         return outcomes
 

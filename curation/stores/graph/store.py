@@ -19,7 +19,7 @@ from curation.stores.graph.patch import Patch
 from curation.stores.graph.steps import take
 from curation.stores.source import MemorySource
 from curation.stores.store import Edit, Stale, Stamp, planned_by
-from protocols.errors import BadInput, MeshError
+from protocols.errors import BadInput, MeshError, Unavailable
 from protocols.model import Json
 
 LAYOUTS: dict[str, type[Layout]] = {
@@ -53,6 +53,16 @@ class GraphStore:
     def focus(self) -> Json | None:
         """The current focus that an open schema keeps on its landing page, if it has one."""
         return self.connection.read(read_focus)
+
+    def check_writable(self) -> None:
+        try:
+            with self.connection.session() as session, session.begin_transaction() as tx:
+                tx.run("CREATE ()").consume()
+                tx.rollback()
+        except Unavailable:
+            raise
+        except MeshError as error:
+            raise BadInput(f"Cannot write the memory {self.address}. {error}") from None
 
     def plan(self, change: Change) -> Edit:
         return self.connection.read(lambda tx: self._layout.plan(tx, change))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from curation.memory.changes import Change
 from curation.memory.snapshot import Snapshot
-from curation.stores.file.disk import replace_if_unchanged, sole_writer
+from curation.stores.file.disk import check_writable, replace_if_unchanged, sole_writer
 from curation.stores.markdown.folder import Folder
 from curation.stores.markdown.page import Page
 from curation.stores.markdown.planner import LAYOUT, MarkdownPlanner, plan_edit
@@ -43,6 +43,10 @@ class MarkdownStore:
 
     def focus(self) -> None:
         """Markdown has no place for one."""
+
+    def check_writable(self) -> None:
+        """In a folder, a single read-only file fails only the changes that touch it."""
+        check_writable(self._lock)
 
     def plan(self, change: Change) -> Edit:
         edit = plan_edit(self.folder, change)
