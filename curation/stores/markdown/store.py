@@ -1,6 +1,5 @@
 """The store for a Markdown file or folder."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from curation.memory.changes import Change
 from curation.memory.snapshot import Snapshot
-from curation.stores.file.disk import check_writable, replace_if_unchanged, sole_writer
+from curation.stores.file.disk import check_writable, open_folder, replace_if_unchanged, sole_writer
 from curation.stores.markdown.folder import Folder
 from curation.stores.markdown.page import Page
 from curation.stores.markdown.planner import LAYOUT, MarkdownPlanner, plan_edit
@@ -115,13 +114,10 @@ class MarkdownStore:
             path = self.folder.path_of(name)
             if not path.exists():
                 path.touch()
-            parent = os.open(path.parent, os.O_RDONLY)
-            try:
+            with open_folder(path.parent) as parent:
                 if replace_if_unchanged(path, parent, old.data, new.data):
                     self.folder.remember(name, new)
                     return
-            finally:
-                os.close(parent)
         raise MeshError(f"{self.folder.root / name} is being rewritten too often.")
 
     def _exists(self, name: str) -> bool:
