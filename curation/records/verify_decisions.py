@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from curation.decisions.decision import DecisionMade, DecisionNote, Ruled, WriteEnded, WriteIntended
 from curation.decisions.plan import plan_of
-from curation.memory.changes import Change
+from curation.memory.changes import Change, Doubt, as_written
 from curation.records import rules_1, rules_2
 from curation.records.record import DECISION_EVENTS
 from curation.stores.checking import Mismatch
@@ -16,7 +16,11 @@ from protocols.state import MeetingState
 CHECKS = {1: rules_1.check, 2: rules_2.check}
 """What may follow from a vote, by the first version of the rules that it holds for."""
 
-_ENDINGS = {"apply": ("applied", "stale"), "undo": ("undone", "applied"), None: ("stale", "vetoed")}
+_ENDINGS = {
+    "apply": ("applied", "stale", "carried"),
+    "undo": ("undone", "applied"),
+    None: ("stale", "vetoed"),
+}
 """How a write can end. A carried change can also be given up before one is begun."""
 
 
@@ -24,6 +28,7 @@ _ENDINGS = {"apply": ("applied", "stale"), "undo": ("undone", "applied"), None: 
 class _Decided:
     status: str
     change: Change | None
+    verdict: str | None
     edit: Edit | None = None
     pending: str | None = None
 
@@ -56,9 +61,11 @@ class DecisionChecker:
                 return f"{motion_id} was already decided"
             if isinstance(note, Ruled) and not event.actor:
                 return f"the ruling on {motion_id} is under nobody's name"
+            if decided and _upholds(note, decided):
+                return None
             if decided and (decided.status == "applied" or decided.pending):
                 return f"{motion_id} was not open to a ruling"
-            self._decided[motion_id] = _Decided(note.status, note.change)
+            self._decided[motion_id] = _Decided(note.status, note.change, note.verdict)
             check = CHECKS[max(version for version in CHECKS if version <= state.rules)]
             return check(state, standing, note, event.time) or self._survivors.check(standing, note)
         except Mismatch as mismatch:
@@ -66,6 +73,13 @@ class DecisionChecker:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, MeshError):
             # A signed exhibit or image may hold any JSON at all.
             return f"this {event.type} of {motion_id}, or the motion's exhibit, is malformed"
+
+
+def _upholds(note: DecisionMade | Ruled, decided: _Decided) -> bool:
+    """Whether a person agrees with a doubt that is already written, which changes nothing."""
+    standing = isinstance(decided.change, Doubt) and decided.status == "applied"
+    same = (note.status, note.verdict, note.change) == ("applied", decided.verdict, decided.change)
+    return standing and same and not decided.pending
 
 
 def _begin(state: MeetingState, decided: _Decided, intent: WriteIntended) -> str | None:
@@ -83,7 +97,14 @@ def _begin(state: MeetingState, decided: _Decided, intent: WriteIntended) -> str
     if intent.edit is None:
         return f"this write of {motion_id} does not say what it writes"
     decided.edit = intent.edit
-    backend_of(plan.source, intent.edit).check_edit(plan.source, decided.change, intent.edit)
+    check_edit = backend_of(plan.source, intent.edit).check_edit
+    try:
+        check_edit(plan.source, as_written(decided.change, decided.verdict), intent.edit)
+    except Mismatch:
+        if state.rules > 1:
+            raise
+        # The first release merged a superseded statement into its successor like a repeat.
+        check_edit(plan.source, decided.change, intent.edit)
     return None
 
 
