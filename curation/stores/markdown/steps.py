@@ -153,9 +153,8 @@ def _taken_back(page: Page, step: Step) -> Page:
 
 def _is_still_due(page: Page, step: Step) -> bool:
     """Whether an inverse step has work left, going by text where contexts have changed."""
-    due = _due(page, step.counts)
-    if all(due):
-        return True
+    if all(_due(page, step.counts)):
+        return bool(step.takes) or not any(near for near, _ in _places(page, step.inverse()))
     texts = {block.text for block in page.blocks}
     homeless = not any(_name(block.context) in step.homes for block in page.blocks)
     if step.puts:
