@@ -14,6 +14,7 @@ from curation.guards.names import veto_names
 from curation.inference.embedding import Vectors
 from curation.kinds.case import Case, fingerprint
 from curation.kinds.entity_graph import EntityGraph
+from curation.kinds.index import file_stem, index_cases
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.kinds.name_matching import misspellings
 from curation.memory.changes import TOPIC, Add, Change, Gather, Link, Repoint, Retire
@@ -22,6 +23,7 @@ from curation.memory.names import ENTITY, is_mark, meaning, spelling, words
 from curation.memory.snapshot import Entity, Relation, Statement
 from curation.memory.text import normalise
 from curation.nomination.neighbours import close_pairs
+from curation.stores.markdown.links import LINKS_TO, SUFFIXES
 from protocols.errors import BadInput
 
 RELATED = 0.65
@@ -39,6 +41,8 @@ _Close = dict[tuple[int, int], float]
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
+    if index := survey.snapshot.index:
+        return [*map(Nominee.of, index_cases(survey.snapshot, index))]
     graph = EntityGraph(survey.snapshot, survey.applied)
     tenants: dict[str, list[Entity]] = defaultdict(list)
     gone = [s for each in survey.applied if isinstance(each, Retire) for s in each.retired]
@@ -351,6 +355,8 @@ def _veto(change: Change, verdicts: Collection[str]) -> str | None:
     if not isinstance(change, Repoint):
         return None
     old, new = change.old, change.new
+    if old.type == LINKS_TO and old.target.lower().endswith(SUFFIXES):
+        return _other_name(file_stem(old.target), file_stem(new.target))
     moved = ((old.source, new.source), (old.target, new.target))
     return next(filter(None, (_other_name(*ends) for ends in moved)), None)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from curation.memory.snapshot import Relation
+from protocols.model import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +15,7 @@ class BrokenLink:
     """It is in a statement that may be edited: not in a table, an import or instructions."""
 
 
-@dataclass(frozen=True, slots=True)
-class Overlong:
+class OverlongIndex(Model):
     """An index of which its owner loads only the beginning."""
 
     file: str
@@ -30,4 +30,4 @@ class Index:
     broken: tuple[BrokenLink, ...] = ()
     unlisted: tuple[Relation, ...] = ()
     """The links that indexes lack, each from an index to a file that none lists."""
-    overlong: tuple[Overlong, ...] = ()
+    overlong: tuple[OverlongIndex, ...] = ()

@@ -59,6 +59,7 @@ def scan(
             one_line(f"{report['memory']} ({report['layout']})"), style="bold", soft_wrap=True
         )
         _print_health(report)
+        _print_index(report["index"])
         _print_docket(report)
         _print_estimate(report)
 
@@ -89,6 +90,24 @@ def _print_health(report: "Json") -> None:
     out.print(table)
     if report["glossary"]:
         out.print(f"The glossary holds {len(report['glossary'])} ratified name(s); see --json.")
+
+
+def _print_index(index: "Json | None") -> None:
+    if not index or not any(index.values()):
+        return
+    out.print("\nThe index", style="bold underline")
+    broken = [f"{e['location']} links to {e['target']}, which is missing." for e in index["brokenLinks"]]
+    unlisted = [f"No index lists {name}." for name in index["unlisted"]]
+    overlong = [
+        f"{each['file']} has {each['lines']:,} lines and {each['bytes']:,} bytes. Claude Code loads "
+        f"only the first {each['loadedLines']} lines or {each['loadedBytes'] // 1000} KB."
+        for each in index["overlong"]
+    ]
+    for lines in (overlong, broken, unlisted):
+        for line in lines[:_DOCKET_SHOWN]:
+            out.print(Text(f"  {one_line(line, 300)}"), soft_wrap=True)
+        if more := lines[_DOCKET_SHOWN:]:
+            out.print(f"  And {len(more):,} more like it; see --json.")
 
 
 def _print_docket(report: "Json") -> None:

@@ -24,7 +24,7 @@ from mesh.jury.selection import Jury, is_local, standing_jury
 from mesh.runtime import Runtime
 from mesh.service.convening import plan_for, spec_for
 from mesh.service.request import MeetingRequest
-from mesh.views.scan import Cost, DocketItem, Estimate, GlossaryEntry, KindCounts, ScanReport
+from mesh.views.scan import Cost, DocketItem, Estimate, GlossaryEntry, IndexReport, KindCounts, ScanReport
 from protocols.readings import Reading
 
 TREND_SHOWN = 52
@@ -75,6 +75,7 @@ async def scan(runtime: Runtime, request: MeetingRequest, progress: Progress | N
         remembered=docket.remembered,
         unread=unread,
         readings=len(readings),
+        index=survey.snapshot.index and IndexReport.of(survey.snapshot.index),
         estimate=_estimate(docket.cases, readings, jury, meetings.voting.deliberation_rounds),
         glossary=[GlossaryEntry(**each) for each in survey.lineage.glossary.entries()],
         trend=await trend(runtime.ledger, plan.address, TREND_SHOWN),

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from curation.decisions.health import Health, TrendEntry
+from curation.memory.index import Index, OverlongIndex
 from curation.records.report import Quoted
 from protocols.model import Model
 
@@ -41,6 +42,28 @@ class GlossaryEntry(Model):
     replaces: list[str]
 
 
+class MissingTarget(Model):
+    location: str
+    target: str
+
+
+class IndexReport(Model):
+    """What is wrong with a Markdown memory's index."""
+
+    broken_links: list[MissingTarget]
+    unlisted: list[str] = Field(description="Files that no index lists.")
+    overlong: list[OverlongIndex] = Field(description="Indexes that are loaded only in part.")
+
+    @classmethod
+    def of(cls, index: Index) -> "IndexReport":
+        links = ((each.location, each.relation.target) for each in index.broken)
+        return cls(
+            broken_links=[MissingTarget(location=at, target=target) for at, target in links],
+            unlisted=[each.target for each in index.unlisted],
+            overlong=list(index.overlong),
+        )
+
+
 class ScanReport(Model):
     """A memory's health, its next docket, and what a jury would charge to hear it."""
 
@@ -53,6 +76,7 @@ class ScanReport(Model):
     remembered: int
     unread: int = Field(default=0, description="Statements that this jury has yet to read.")
     readings: int = Field(default=0, description="Readings that the next meeting would hold.")
+    index: IndexReport | None = None
     estimate: Estimate
     glossary: list[GlossaryEntry]
     trend: list[TrendEntry]
