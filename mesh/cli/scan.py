@@ -96,11 +96,13 @@ def _print_index(index: "Json | None") -> None:
     if not index or not any(index.values()):
         return
     out.print("\nThe index", style="bold underline")
-    broken = [f"{e['location']} links to {e['target']}, which is missing." for e in index["brokenLinks"]]
+    broken = [
+        f"{e['location']} links to {e['target']}, which is missing." for e in index["brokenLinks"]
+    ]
     unlisted = [f"No index lists {name}." for name in index["unlisted"]]
     overlong = [
-        f"{each['file']} has {each['lines']:,} lines and {each['bytes']:,} bytes. Claude Code loads "
-        f"only the first {each['loadedLines']} lines or {each['loadedBytes'] // 1000} KB."
+        f"{each['file']} has {each['lines']:,} lines and {each['bytes']:,} bytes. Claude Code "
+        f"loads only the first {each['loadedLines']} lines or {each['loadedBytes'] // 1000} KB."
         for each in index["overlong"]
     ]
     for lines in (overlong, broken, unlisted):

@@ -24,7 +24,15 @@ from mesh.jury.selection import Jury, is_local, standing_jury
 from mesh.runtime import Runtime
 from mesh.service.convening import plan_for, spec_for
 from mesh.service.request import MeetingRequest
-from mesh.views.scan import Cost, DocketItem, Estimate, GlossaryEntry, IndexReport, KindCounts, ScanReport
+from mesh.views.scan import (
+    Cost,
+    DocketItem,
+    Estimate,
+    GlossaryEntry,
+    IndexReport,
+    KindCounts,
+    ScanReport,
+)
 from protocols.readings import Reading
 
 TREND_SHOWN = 52

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.kinds.conftest import embedder, runtime  # noqa: F401
+from tests.stores.conftest import graph  # noqa: F401
 from tests.stores.memories import MarkdownMemory
 
 

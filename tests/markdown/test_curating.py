@@ -11,7 +11,6 @@ from mesh import curate_async, scan_async, undo_async, verify_async
 from mesh.views.why import explain, mentions
 from protocols.errors import BadInput
 from tests.curation_kit import curate, jury, write_memory
-from tests.kinds.conftest import embedder, runtime  # noqa: F401
 from tests.kinds_kit import agreeable_jury
 
 INDEXED = {
@@ -19,7 +18,7 @@ INDEXED = {
         "# Index\n\n## Project\n\n- [Kiln](kiln.md) — firing\n- [Clay](clay_bodies.md) — mixing\n"
         "- [Wheel](wheel.md) — throwing\n\n## Feedback\n\n## Elsewhere\n\n- [Code](../README.md)\n"
     ),
-    "kiln.md": "- Fires on Mondays, as [the rota](rota.md) says\n- `[code](no.md)` is [[ not a link",
+    "kiln.md": "- Fires on Mondays, as [the rota](rota.md) says\n- `[code](no.md)` is no link",
     "stock/clay-bodies.md": "- Stoneware\n",
     "tidy.md": "---\nname: Tidy up\ndescription: after class\ntype: feedback\n---\nWipe down.\n",
     "2024-01-02.md": "- A daily note\n",
@@ -80,9 +79,9 @@ async def test_git_applies_the_diff_to_what_applying_writes(runtime, notes, tmp_
     assert memory.dump() == written != original
 
 
-async def test_a_database_has_no_diff(runtime):
+async def test_a_database_has_no_diff(runtime, graph):
     with pytest.raises(BadInput, match="needs a file or a folder"):
-        await curate_async("bolt://127.0.0.1", diff=True, jury=jury(), runtime=runtime)
+        await curate_async(graph.uri, diff=True, jury=jury(), runtime=runtime)
 
 
 async def test_a_repeated_parent_goes_after_its_child_and_why_gives_the_line(runtime, notes):
@@ -93,9 +92,9 @@ async def test_a_repeated_parent_goes_after_its_child_and_why_gives_the_line(run
     assert "a.md:4" in (await explain(runtime.clerk, found))[0]["account"]
 
 
-def test_a_copy_in_neo4j_keeps_what_statements_stand_under(notes, neo4j):
+def test_a_copy_in_neo4j_keeps_what_statements_stand_under(notes, graph):
     memory = notes({"kiln.md": "## Plans\n- Out of scope:\n  - Raku\n- See [gone](gone.md)\n"})
-    target = MemorySource(source=neo4j.uri)
+    target = MemorySource(source=graph.uri)
     copy_memory(memory.source, target)
     with closing(open_store(target)) as store:
         said = {(each.subject, each.text) for each in store.read().statements}

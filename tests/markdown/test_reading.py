@@ -86,7 +86,7 @@ def test_dates_come_from_the_nearest_place_that_has_one(notes):
     daily = "- file\n\n## March 3, 2024\n\n- heading, due 2024-09-09\n- (2024-04-04) own\n  - child"
     files = {
         "2024-01-02.md": daily,
-        "b.md": "---\nupdated: 2023-05-06\nauthor: Ana\nuserId: ana\n---\n# By 2999-01-01\n- matter",
+        "b.md": "---\nupdated: 2023-05-06\nauthor: Ana\nuserId: ana\n---\n# 2999-01-01\n- matter",
         "c.md": "# v2024.13.40\n- none",
     }
     statements = notes(files).store.read().statements

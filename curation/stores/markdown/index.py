@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from urllib.parse import quote
 
-from curation.memory.index import BrokenLink, Index, Overlong
+from curation.memory.index import BrokenLink, Index, OverlongIndex
 from curation.memory.snapshot import Relation
 from curation.stores.markdown.draft import Draft, flattened, title_of
 from curation.stores.markdown.folder import Folder
@@ -65,7 +65,13 @@ def survey(folder: Folder, pages: dict[str, Page]) -> tuple[list[Relation], Inde
         broken=tuple(broken),
         unlisted=_unlisted(folder, pages, [*relations]),
         overlong=tuple(
-            Overlong(name, len(page.lines), len(page.data), LOADED_LINES, LOADED_BYTES)
+            OverlongIndex(
+                file=name,
+                lines=len(page.lines),
+                bytes=len(page.data),
+                loaded_lines=LOADED_LINES,
+                loaded_bytes=LOADED_BYTES,
+            )
             for name, page in pages.items()
             if posixpath.basename(name) == "MEMORY.md"
             and (len(page.lines) > LOADED_LINES or len(page.data) > LOADED_BYTES)
