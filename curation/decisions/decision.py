@@ -91,6 +91,8 @@ class Decision(Model):
     change: Change | None = None
     vouches_for: tuple[str, ...] = ()
     retry: bool = False
+    rules: int = 1
+    """The version of its meeting's rules."""
     deferred: bool = False
     ruled_by: str | None = None
     bound_at: str | None = None
@@ -115,6 +117,11 @@ class Decision(Model):
     def marks_a_doubt(self) -> bool:
         """Whether it stands in the memory as a disputed mark, which a person lifts or upholds."""
         return self.status == "applied" and isinstance(self.change, Doubt)
+
+    @property
+    def left_to_next_jury(self) -> bool:
+        """Whether it only lacked ballots. Under version 1, such a motion was a person's too."""
+        return self.retry and self.rules > 1
 
     def after(self, note: DecisionNote, actor: str | None, at: str) -> "Decision":
         update: Json = {"updated_at": at, "overwritten": False}
@@ -169,6 +176,7 @@ def opened(
         meeting_id=meeting_id,
         memory=plan.address,
         jury=plan.jury,
+        rules=state.rules,
         case=case,
         ballots=standing.ballots,
         dissent=standing.tally.dissent if standing.tally else (),

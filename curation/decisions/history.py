@@ -58,7 +58,8 @@ class History:
 
         A motion that only lacked ballots is no question for a person: the next jury takes it.
         """
-        heard = ([each for each in known if not each.retry] for known in self._by_question.values())
+        asked = self._by_question.values()
+        heard = ([each for each in known if not each.left_to_next_jury] for known in asked)
         latest = [earlier[-1] for earlier in heard if earlier]
         # A ruling that a guard keeps from reaching newer statements is a question once more.
         open_ = [each for each in latest if each.status in WAITING and not each.binding]

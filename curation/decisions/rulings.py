@@ -60,7 +60,8 @@ async def review_queue(ledger: Ledger, memory: str | None = None) -> list[Decisi
         row.updated_at >= min(each.updated_at for each in waiting),
     )
     waiting = await asyncio.to_thread(_still_asked, waiting, await ledger.rows(written_since))
-    return sorted(waiting, key=lambda each: (-each.case.value, each.id))
+    # What only lacked ballots goes before the next jury anyway.
+    return sorted(waiting, key=lambda each: (each.retry, -each.case.value, each.id))
 
 
 def _waiting(rows: Sequence[AnyRow]) -> list[Decision]:
