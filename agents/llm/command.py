@@ -17,6 +17,8 @@ from protocols.errors import BadInput, MeshError, Unavailable
 _MOST_OUTPUT_BYTES = 10_000_000
 _SIZE_CHECK_SECONDS = 0.1
 _OUR_SECRETS = ("MESH_", "NEO4J_")
+_FILE_MENTION = re.compile(r"(?<!\w)@(?=[~/]|\S*\.\./)")
+"""Coding agents attach the file that `@/path` names, even with their tools off."""
 _TOOLS = """\
 You can ask for these tools. To do so, reply with nothing but a JSON list such as
 [{{"name": "TOOL", "arguments": {{}}}}]
@@ -106,7 +108,8 @@ def _as_text(request: Request) -> str:
     if request.tools:
         offers = (json.dumps(tool["function"], ensure_ascii=False) for tool in request.tools)
         parts.append(_TOOLS.format(tools="\n".join(offers)))
-    return "\n\n".join(parts) + "\n"
+    # Quoted text is JSON, in which the escape means the same.
+    return _FILE_MENTION.sub(r"\\u0040", "\n\n".join(parts)) + "\n"
 
 
 def _text_of(file: IO[bytes]) -> str:

@@ -18,7 +18,7 @@ _QUICKENING = 0.015
 """The gap shrinks by this share, times the number of calls since the last refusal."""
 _SHORTEST_PAUSE = 0.05
 _LONGEST_GUESS = 60.0
-_GUESS_SHARE = 0.12
+_GUESS_SHARE = 0.1
 """With no wait named, try again after this share of the time refused so far."""
 
 
@@ -40,6 +40,8 @@ class Pace:
         self._spell_began: float | None = None
         self._spell_calls = 0
         self._last_outage = 0.0
+        self._fullest_spell = 0.0
+        self._after_full_spell = False
 
     def delay(self, now: float, least_gap: float = 0) -> float:
         """Seconds until the next call may start. `least_gap` is a limit that the user has set."""
@@ -58,7 +60,8 @@ class Pace:
         """The call that began at `started` was not refused."""
         if self._refused_since is not None and started > self._last_refusal:
             # If the first try got through, the pause may have been far too long.
-            self._last_outage = (started - self._refused_since) / (2 if self.refusals == 1 else 1)
+            outage = (started - self._refused_since) / (2 if self.refusals == 1 else 1)
+            self._last_outage = outage if self._after_full_spell else self._last_outage
             self._refused_since, self.refusals = None, 0
 
     def refuse(self, started: float, now: float, asked: float | None) -> None:
@@ -75,11 +78,16 @@ class Pace:
         if self.refusals > 3 and now - self._refused_since > PATIENCE_SECONDS:
             self._refused_since, self.refusals = None, 0
             raise Exhausted(f"every call has been refused for {PATIENCE_SECONDS / 60:g} minutes")
-        if asked is None and self.refusals == 1:
-            asked = min(0.9 * self._last_outage, _LONGEST_GUESS)
+        through = self._spell_calls - 1
+        if self.refusals == 1:
+            # A short spell, as when a window frees its calls by ones, ends in a short outage.
+            self._after_full_spell = through >= 0.8 * self._fullest_spell
+            self._fullest_spell = max(through, 0.9 * self._fullest_spell)
+            if asked is None and self._after_full_spell:
+                asked = min(0.9 * self._last_outage, _LONGEST_GUESS)
         guess = min(_GUESS_SHARE * (now - self._refused_since), _LONGEST_GUESS)
-        pause = asked or max(guess, _SHORTEST_PAUSE * min(self.refusals, 10))
-        if (through := self._spell_calls - 1) and self._spell_began is not None:
+        pause = asked or max(guess, _SHORTEST_PAUSE * min(self.refusals, 5))
+        if through and self._spell_began is not None:
             # A spell may have been idle for the most part, so a gap grows only by steps.
             longest = max(pause, 2 * self.gap)
             self.gap = min(longest, (now + pause - self._spell_began) / through)

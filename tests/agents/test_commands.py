@@ -37,6 +37,14 @@ async def test_it_runs_without_a_shell_in_an_empty_folder(monkeypatch):
     assert not Path(folder).exists()
 
 
+async def test_a_memory_cannot_have_a_file_attached():
+    text = "See @~/notes, @/etc/hosts and @a/../../b, or ask ada@example.org or @ben."
+    quoted = [{"role": "user", "content": json.dumps(text)}]
+    reply = await ChatModel("Ada", JurorProfile(command=["cat"])).complete(quoted, Bill())
+    assert json.loads(reply.text) == text
+    assert reply.text.count("@") == 2
+
+
 async def test_it_can_ask_for_a_tool():
     script = """grep -q today && echo '[{"name": "today", "arguments": {}}]'"""
     profile = JurorProfile(command=["sh", "-c", script])
