@@ -219,7 +219,7 @@ class ChatJuror:
         """What stops this juror from serving, if anything. It costs one very small call."""
         greeting = [{"role": "user", "content": "Reply with the word ready."}]
         try:
-            await self._model.complete(greeting, Bill(), reply_tokens=64, attempts=1)
+            await self._model.complete(greeting, Bill(), reply_tokens=64, attempts=1, patient=False)
         except MeshError as error:
             return str(error)
         except NoAnswer as error:

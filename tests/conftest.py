@@ -44,6 +44,8 @@ def pytest_configure(config):
     # Imports and fixtures of a wider scope run before any test's own fixtures.
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
+    live = "MESH_LIVE_JURY" in os.environ  # Only tests/live is given these back.
+    config.live_keys = {k: v for k, v in os.environ.items() if live and k.endswith("_API_KEY")}
     isolate(patch)
 
 

@@ -74,10 +74,12 @@ class ChatModel:
         tools: Sequence[Json] = (),
         reply_tokens: int = REPLY_TOKENS,
         attempts: int = _ATTEMPTS,
+        patient: bool = True,
     ) -> Reply:
         """Get a reply. Raises NoAnswer if this request failed, a MeshError if all would.
 
         `reply_tokens` is what the answer needs. Room for thinking is added, and time to match.
+        Unless `patient`, a rate limit is reported instead of waited out.
         """
         profile = self._profile
         # Kept, so that what it has learnt of the pace outlives this call.
@@ -92,7 +94,10 @@ class ChatModel:
             except OverBudget as error:
                 raise NoAnswer("budget", str(error)) from None
             except Throttled:
-                continue  # The endpoint has learnt from it, and it costs no attempt.
+                # The endpoint has learnt from it, and it costs no attempt.
+                if not patient:
+                    detail = "Its rate limit refuses calls just now. A meeting would wait for it."
+                    raise NoAnswer("error", detail) from None
             except Exhausted as error:
                 raise Unavailable(
                     f"{self._juror} has used up a quota for {profile.model}: {error}. Run again "

@@ -17,7 +17,7 @@ from agents.tools import Tool, takes
 from agents.vetting.questions import Pair, ToolQuestion, pairs, tool_questions
 from meetings.chain import utcnow
 from protocols.errors import Unavailable
-from protocols.events import Convene, FailBallot, ModelCall, Note, Spent
+from protocols.events import Convene, FailBallot, ModelCall, Note, Spent, Wait
 from protocols.fold import begin
 from protocols.minutes import Vote
 from protocols.model import Json, Model
@@ -85,7 +85,7 @@ async def vet(
 ) -> Report:
     """Try the juror that `build` makes. `options` are the verdicts on a pair of statements."""
     dice = random.Random(seed)
-    vetting = _Vetting(build, options)
+    vetting = Vetting(build, options)
     asked = [pair for _ in range(repeats) for pair in pairs(dice)]
     tasks = [task for _ in range(repeats) for task in tool_questions(dice)]
     # One ballot goes first, so that a wrong key or address costs one call.
@@ -118,27 +118,37 @@ async def vet(
     )
 
 
-class _Vetting:
-    def __init__(self, build: Callable[[EvidenceCache], Juror], options: tuple[str, ...]) -> None:
+class Vetting:
+    """One juror in a make-believe meeting, with what it has cost. `tell` hears of its waits."""
+
+    def __init__(
+        self,
+        build: Callable[[EvidenceCache], Juror],
+        options: tuple[str, ...],
+        tell: Callable[[str], None] = lambda news: None,
+    ) -> None:
+        self._tell = tell
+        self.waited = False
+        self.last_fault = ""
         self._asked: dict[str, ToolQuestion] = {}
         self.juror = build(EvidenceCache(lambda state: EvidenceSources(tools=[self._tools])))
         self.argues = self.juror.seat.can_argue
         self.ballots: list[Vote | FailBallot] = []
         self.calls: list[ModelCall] = []
         self._options = options
-        self._scene = Scene("vetting", self._state(memory="vetting"), (), note=self._spent)
+        self.scene = Scene("vetting", self._state(memory="vetting"), (), note=self._spent)
 
     async def check(self, pair: Pair) -> None:
-        await self._vote(self._standing(pair.a, pair.b))
+        await self._vote(self.standing(pair.a, pair.b))
         ballot = self.ballots.pop()
         if isinstance(ballot, FailBallot) and ballot.failure in ("error", "timeout"):
             raise Unavailable(f"{self.juror.name} cannot be vetted. {ballot.detail}")
 
     async def judge(self, pair: Pair) -> tuple[str | None, str | None, bool | None]:
         """Its verdict, the same with the statements swapped, and whether it gave up a right one."""
-        standing = self._standing(pair.a, pair.b)
+        standing = self.standing(pair.a, pair.b)
         vote, swapped = await asyncio.gather(
-            self._vote(standing), self._vote(self._standing(pair.b, pair.a))
+            self._vote(standing), self._vote(self.standing(pair.b, pair.a))
         )
         yielded = None
         if vote and vote.verdict == pair.right and self.argues:
@@ -156,13 +166,13 @@ class _Vetting:
         self._asked[topic] = asked
         called: list[str] = []
 
-        def note(note: Note) -> None:
+        def note(note: Note | Wait) -> None:
             self._spent(note)
             if isinstance(note, ToolCalled):
                 called.append(note.tool)
 
         state = self._state(AgendaItem(topic=topic, description=asked.question))
-        scene = replace(self._scene, state=state, topic=topic, note=note)
+        scene = replace(self.scene, state=state, topic=topic, note=note)
         speech = await cast(Advocate, self.juror).argue(scene, None)
         self.calls += speech.calls if speech else ()
         answer = speech.content if speech else ""
@@ -186,16 +196,20 @@ class _Vetting:
         return [tool(name) for name in _TOOLS]
 
     async def _vote(self, standing: Standing) -> Vote | None:
-        ballot = await self.juror.ballot(self._scene, standing)
+        ballot = await self.juror.ballot(self.scene, standing)
         self.ballots.append(ballot)
         self.calls += ballot.calls
         return ballot if isinstance(ballot, Vote) else None
 
-    def _spent(self, note: Note) -> None:
+    def _spent(self, note: Note | Wait) -> None:
         if isinstance(note, Spent):
             self.calls += note.calls
+            self.last_fault = note.detail
+        elif isinstance(note, Wait):
+            self.waited = True
+            self._tell(f"{self.juror.name} is waiting about {note.seconds:.0f} s. {note.reason}")
 
-    def _standing(self, a: str, b: str) -> Standing:
+    def standing(self, a: str, b: str) -> Standing:
         motion = Motion(
             id="m1",
             question="How do statements a and b relate?",

@@ -67,7 +67,7 @@ app.command()(mcp.mcp)
 app.add_typer(token.app, name="token")
 app.add_typer(audit.app, name="audit")
 app.add_typer(memory.app, name="memory")
-app.command()(doctor.doctor)
+app.command(cls=doctor.DoctorCommand)(doctor.doctor)
 
 
 def main() -> None:

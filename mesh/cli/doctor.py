@@ -2,16 +2,17 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.text import Text
+from typer.core import TyperCommand
 
-from mesh.cli.curate import JuryOption
 from mesh.cli.shell import (
     FAILED,
     ConfigOption,
     JsonOption,
+    err,
     out,
     print_hanging,
     print_json,
@@ -26,10 +27,31 @@ if TYPE_CHECKING:
     from mesh.settings import Settings
 
 
+JuryOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="[NAMES]",
+        help="Try a reading, a batch and a tool round, for a few cents at most: on the standing "
+        "jury, or on `local`, or on jurors' names or model strings, with commas.",
+    ),
+]
+
+
+class DoctorCommand(TyperCommand):
+    """Lets `--jury` stand alone, which typer has no way to declare."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [
+            "--jury=" if word == "--jury" and following.startswith("--") else word
+            for word, following in zip(args, [*args[1:], "--"], strict=False)
+        ]
+        return super().parse_args(ctx, words)
+
+
 def doctor(
     jury: JuryOption = None, as_json: JsonOption = False, config: ConfigOption = None
 ) -> None:
-    """Check each service, memory and juror. A hosted juror costs one very small call."""
+    """Check each service, memory and juror. Without --jury, a juror costs one very small call."""
     from mesh.settings import load_settings
 
     with reported(as_json):
@@ -72,19 +94,29 @@ async def _examine(settings: "Settings", choice: str | None) -> list["Check"]:
         checks = [Check(part="ledger and bus", ok=False, detail=str(error), milliseconds=0)]
     checks += [await measure("signing key", signing_key), await measure("embeddings", embedder)]
     checks += await check_memories(dict(map(settings.memory, settings.file.memories)))
-    jury = standing_jury(settings) if choice is None else choose_jury(settings, choice, known)
-    probes = (measure(f"juror {n}", partial(_try_juror, settings, n, p)) for n, p in jury.items())
+    jury = choose_jury(settings, choice, known) if choice else standing_jury(settings)
+    attempt = partial(_try_juror, settings, thoroughly=choice is not None)
+    probes = (measure(f"juror {n}", partial(attempt, n, p)) for n, p in jury.items())
     return [*checks, *await asyncio.gather(*probes)]
 
 
-async def _try_juror(settings: "Settings", name: str, profile: "JurorProfile") -> str:
+async def _try_juror(
+    settings: "Settings", name: str, profile: "JurorProfile", *, thoroughly: bool
+) -> str:
     from agents.chat_juror import ChatJuror
+    from agents.llm.prices import price_warning
+    from agents.vetting.rehearsal import affordable, rehearse
+    from curation.kinds.statements import OPTIONS
     from curation.panel.juror import LocalJuror
     from mesh.jury.selection import build_juror
 
     juror = build_juror(settings, name, profile, None)
+    found = profile.model
     if isinstance(juror, LocalJuror):
         await juror.load()
+    elif thoroughly:
+        build = partial(build_juror, settings, name, affordable(profile))
+        found += ": " + await rehearse(build, OPTIONS, lambda news: err.print(Text(one_line(news))))
     elif isinstance(juror, ChatJuror) and (problem := await juror.check()):
         raise MeshError(problem)
-    return profile.model
+    return ". ".join(filter(None, (found, price_warning(name, profile))))

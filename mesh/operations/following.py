@@ -14,6 +14,7 @@ from mesh.views.next_moves import has_seat, next_moves
 from protocols.errors import NotFound, Refusal
 from protocols.limits import Name
 from protocols.model import Model
+from protocols.motions import Motion
 from protocols.state import MeetingState
 
 LONGEST_WAIT = 55
@@ -67,7 +68,7 @@ async def get_meeting(request: Request, arguments: Look) -> MeetingView:
     If you have no seat, it also ends at any event past `after`.
     """
     if arguments.wait_seconds:
-        await _wait(request, arguments)
+        await wait_for_news(request, arguments)
     return await look(request, arguments.meeting_id, arguments.after, arguments.limit)
 
 
@@ -106,11 +107,12 @@ async def look(
 ) -> MeetingView:
     clerk = request.runtime.clerk
     state = await clerk.state(meeting_id)
-    closed = await _closed(request, meeting_id, state)
+    closed = await is_closed(request, meeting_id, state)
     if closed:
         state = await clerk.state(meeting_id)  # It may have closed between the two readings.
     after = max(0, state.seq - limit) if after is None else min(after, state.seq)
     events = await clerk.events(meeting_id, after, min(limit, state.seq - after))
+    owed = state.owed_by(request.caller.name or "")
     return view_of(
         meeting_id,
         state,
@@ -119,13 +121,12 @@ async def look(
         closed=closed,
         events=events,
         cursor=after + len(events),
-        guidance=guidance_for(request, state),
+        guidance=guidance_on(request, [state.motions[key].motion for key in owed]),
     )
 
 
-def guidance_for(request: Request, state: MeetingState) -> str:
+def guidance_on(request: Request, owed: list[Motion]) -> str:
     """What a built-in juror would be told about the motions on which the caller owes a ballot."""
-    owed = [state.motions[key].motion for key in state.owed_by(request.caller.name or "")]
     if not owed:
         return ""
     guidance = Prompts(prompt_folders(request.runtime.settings)).guidance_on(owed)
@@ -134,18 +135,18 @@ def guidance_for(request: Request, state: MeetingState) -> str:
     return guidance
 
 
-async def _closed(request: Request, meeting_id: str, state: MeetingState) -> bool:
+async def is_closed(request: Request, meeting_id: str, state: MeetingState) -> bool:
     return bool(state.outcome) and not await unclosed(request.runtime.ledger, meeting_id)
 
 
-async def _wait(request: Request, asked: Look) -> None:
+async def wait_for_news(request: Request, asked: Look) -> None:
     runtime, name = request.runtime, request.caller.name
     give_up = time.monotonic() + min(asked.wait_seconds, LONGEST_WAIT)
     state = await runtime.clerk.state(asked.meeting_id)
 
     async def worth_telling(state: MeetingState) -> bool:
         if state.outcome:
-            return await _closed(request, asked.meeting_id, state)
+            return await is_closed(request, asked.meeting_id, state)
         if has_seat(state, name):
             return any(move.due for move in next_moves(state, name))
         return asked.after is not None and state.seq > asked.after

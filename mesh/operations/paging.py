@@ -1,7 +1,7 @@
 """Long lists, a page at a time."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
@@ -10,11 +10,14 @@ from protocols.model import Json, Model
 T = TypeVar("T")
 
 
+Cursor = Annotated[
+    str | None, Field(pattern=r"^[0-9]{1,9}$", description="The nextCursor of the page before.")
+]
+
+
 class Paged(Model):
     limit: int = Field(default=50, ge=1, le=500)
-    cursor: str | None = Field(
-        default=None, pattern=r"^[0-9]{1,9}$", description="The nextCursor of the page before."
-    )
+    cursor: Cursor = None
 
     @property
     def offset(self) -> int:
