@@ -131,7 +131,7 @@ def _change(decision: Decision, effects: Effects) -> str:
     if not effects.kept:
         return f"{where}: removed {gone} as noise"
     if gone == (kept := _quoted(effects.kept)) and _texts(effects.retired) == _texts(effects.kept):
-        return f"{where}: removed {len(effects.retired)} more of {gone}"
+        return f"{where}: removed {len(effects.retired)} spare copy(ies) of {gone}"
     why = "superseded by" if _supersedes(decision) else "already said by"
     return f"{where}: removed {gone}\n  {why} {kept}"
 
@@ -168,6 +168,7 @@ def _closing(report: MeetingReport, decisions: Sequence[Decision]) -> list[str]:
     later = report.backlog + sum(each.retry for each in decisions)
     lines = [
         (later, f"{later} more question(s) wait for the next meeting."),
+        (report.unread, f"{report.unread} statement(s) have yet to be read."),
         (True, f"Cost: {report.cost_usd:.4f} USD, in {report.model_calls} model calls."),
         ("carried" in statuses, f"Write: mesh apply {meeting}"),
         ("applied" in statuses, f"Undo: mesh undo {meeting}"),
