@@ -11,6 +11,7 @@ from protocols.errors import BadInput
 from protocols.events import FailBallot
 from tests.audit_kit import CLAY, LONG, PORT, SHORT, ask, divided_meeting, mesh, studio
 from tests.curation_kit import by_words, curate, jury, write_memory
+from tests.readings_kit import moves, readers
 from tests.schedules.clockwork import Receiver, replica
 
 
@@ -31,6 +32,23 @@ async def test_it_says_what_went_and_why_what_waits_and_how_to_undo(runtime, tmp
     await mesh("undo", held.id)
     page = await digest_of(runtime, held)
     assert "Changed, then undone (1)" in page and "mesh undo" not in page
+
+
+async def test_it_tells_superseding_rewriting_and_doubting_apart(runtime, tmp_path):
+    old, new = "The kiln stands in the shed.", "The kiln has moved from the shed to the yard."
+    parts, whole = ["The glaze is blue.", "The glaze is matt."], "The glaze is blue and matt."
+    claim, proof = "The wheel never jams.", "The wheel jammed twice on Friday."
+    notes = {"Kiln": [old, new], "Glaze": parts, "Wheel": [claim, proof]}
+    jurors = readers(
+        moves("stale", old, by=new),
+        moves("rewrite", *parts, text=[whole]),
+        moves("doubt", claim, by=proof),
+    )
+    memory = write_memory(tmp_path / "memory.jsonl", **notes)
+    page = await digest_of(runtime, await curate(runtime, memory, jurors, kinds=["all"]))
+    assert f"removed “{old}”\n  superseded by “{new}”" in page
+    assert f"rewrote “{parts[0]}” and “{parts[1]}”\n  as “{whole}”" in page
+    assert f"disputed “{claim}”\n  against “{proof}”" in page
 
 
 async def test_a_dry_run_does_not_claim_to_have_written(runtime, tmp_path):
