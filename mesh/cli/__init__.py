@@ -12,6 +12,7 @@ from mesh.cli import (
     curate,
     doctor,
     evaluate,
+    init,
     juror,
     mcp,
     memory,
@@ -19,6 +20,7 @@ from mesh.cli import (
     scan,
     schedule,
     serve,
+    service,
     token,
     vet,
     watch,
@@ -52,6 +54,7 @@ def _options(config: ConfigOption = None, version: VersionOption = False) -> Non
     remember_config(config)
 
 
+app.command()(init.init)
 app.command()(curate.curate)
 app.command()(changes.apply)
 app.command()(changes.undo)
@@ -63,6 +66,7 @@ app.add_typer(schedule.app, name="schedule")
 app.command()(juror.juror)
 app.command()(vet.vet)
 app.command()(serve.serve)
+app.add_typer(service.app, name="service")
 app.command()(mcp.mcp)
 app.add_typer(token.app, name="token")
 app.add_typer(audit.app, name="audit")

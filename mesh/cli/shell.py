@@ -30,7 +30,9 @@ _INTERRUPT_SECONDS = 3
 
 ConfigOption = Annotated[
     Path | None,
-    typer.Option("--config", help="The settings file. Default: MESH_CONFIG, or ./mesh.toml."),
+    typer.Option(
+        "--config", help="The settings file. Default: MESH_CONFIG, ./mesh.toml, or your own."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 

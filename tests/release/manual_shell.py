@@ -18,6 +18,8 @@ ADDRESS = "http://127.0.0.1:8000"
 NOT_RUN = {
     "source": "The tests already run in that environment.",
     "pip": "test_install.py installs the package.",
+    "uv": "test_install.py installs the package.",
+    "pipx": "It installs the same package as `uv tool install`.",
     "docker": "test_compose.py runs the file's commands with no Docker engine.",
     "$EDITOR": "It waits for a person.",
     "for": "It makes passwords with openssl, and uses nothing of Jury Mesh.",
@@ -28,6 +30,8 @@ NOT_RUN = {
 
 WAIT_FOR_OTHERS = ("mesh mcp", "mesh juror")
 """These run until stopped, so only their flags are checked. Their own tests run them."""
+USE_THE_MACHINE = ("mesh init", *(f"mesh service {v}" for v in ("install", "status", "uninstall")))
+"""Only their flags are checked. tests/onboarding runs them in a home folder of their own."""
 FIND_FAULT = ("mesh vet", "mesh memory diff")
 """These exit with 1 when they have worked, and what they looked at falls short."""
 
@@ -91,7 +95,7 @@ class Shell:
 
     def _mesh(self, words, real_panel=False):
         name = check_usage(words)
-        if name in WAIT_FOR_OTHERS or any(map(PLACEHOLDER.fullmatch, words)):
+        if name in WAIT_FOR_OTHERS + USE_THE_MACHINE or any(map(PLACEHOLDER.fullmatch, words)):
             return
         if name == "mesh serve":
             self._serve(tuple(words[1:]))

@@ -6,13 +6,13 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.curation_kit import notes_in, write_memory
-from tests.meeting_kit import JURORS
-from tests.provider_kit import Provider, ballot
+from tests.provider_kit import Provider
 from tests.server_kit import MeshServer
 
 ROOT = Path(__file__).parents[2]
@@ -46,29 +46,44 @@ class InstalledServer(MeshServer):
         return [self.program, "serve", "--port", str(self.port)]
 
 
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    run(UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    tracked = run(
+        "git", "ls-files", "mesh", "curation", "agents", "meetings", "protocols", cwd=ROOT
+    )
+    with ZipFile(wheel) as archive:
+        assert set(tracked.splitlines()) <= set(archive.namelist())
+
+
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize(("origin", "python"), [("wheel", "this"), ("git", "newest")])
-async def test_a_fresh_install_works(origin, python, tmp_path, monkeypatch):
+async def test_a_new_user_gets_from_a_git_url_to_a_digest_and_back(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    if origin == "wheel":
-        run(UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        package = f"jury-mesh @ git+{ROOT.as_uri()}"
-    run(UV, "venv", "--python", sys.executable if python == "this" else newest_python(), "env")
-    run(UV, "pip", "install", "--python", "env", "-c", ROOT / "requirements.lock", package)
-    mesh = str(tmp_path / "env" / "bin" / "mesh")
+    monkeypatch.setenv("UV_TOOL_DIR", str(tmp_path / "tools"))
+    monkeypatch.setenv("UV_TOOL_BIN_DIR", str(tmp_path / "bin"))
+    # Or each command below would compile the libraries again.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    pins = ["--python", newest_python(), "--constraints", ROOT / "requirements.lock"]
+    run(UV, "tool", "install", *pins, f"git+{ROOT.as_uri()}")
+    installed = (path for path in (tmp_path / "tools").rglob("*") if not path.is_symlink())
+    assert sum(path.stat().st_size for path in installed) < 1.2e9
+    mesh = str(tmp_path / "bin" / "mesh")
     memory = write_memory(tmp_path / "memory.jsonl", Studio=[SHORT, LONG])
+    original = memory.read_bytes()
 
-    def longer_covers(request):
-        return ballot("a_covers_b" if request.shown["a"]["text"] == LONG else "b_covers_a")
-
-    with Provider("openai", longer_covers) as provider:
-        (tmp_path / "mesh.toml").write_text("\n".join(map(provider.toml, JURORS)))
-        meeting = json.loads(run(mesh, "curate", memory, "--apply", "--json"))["meetingId"]
+    run(mesh, "init", "memory.jsonl", "--yes", env=os.environ | {"HOME": str(tmp_path)})
+    monkeypatch.chdir(tmp_path / "bin")
+    meeting = json.loads(run(mesh, "schedule", "run", "weekly", "--json"))["meetingId"]
     assert notes_in(memory) == {"Studio": [LONG]}
-    run(mesh, "audit", "verify", meeting)
+    assert f"mesh undo {meeting}" in run(mesh, "audit", "export", "latest", "--format", "digest")
+    run(mesh, "undo", meeting)
+    assert memory.read_bytes() == original
+
+    # The chat models' library is the likeliest to break on a new Python.
+    with Provider("openai", lambda request: "Ready.") as provider:
+        Path("mesh.toml").write_text(provider.toml("Ada"))
+        run(mesh, "doctor")
 
     server = InstalledServer(home=os.environ["MESH_HOME"])
     server.program = mesh
