@@ -46,6 +46,8 @@ class _Meeting:
     fetches: dict[object, asyncio.Task[EvidenceFetched]] = field(default_factory=dict)
     recorded: set[object] = field(default_factory=set)
     citable: set[str] = field(default_factory=set)
+    answered_at: dict[str, float] = field(default_factory=dict)
+    """When each source last answered, by the event loop's clock."""
 
 
 async def _or_none(what: str, fetch: Callable[[], Awaitable[T]]) -> T | None:
@@ -74,7 +76,7 @@ class EvidenceCache:
         if not meeting.sources.texts:
             return ()
         if key not in meeting.fetches:
-            meeting.fetches[key] = asyncio.create_task(_fetch(meeting.sources.texts, question))
+            meeting.fetches[key] = asyncio.create_task(_fetch(meeting, question))
         found = await asyncio.shield(meeting.fetches[key])
         if key not in meeting.recorded:
             meeting.recorded.add(key)
@@ -123,9 +125,35 @@ class EvidenceCache:
         return self._meetings[scene.budget]
 
 
-async def _fetch(sources: Mapping[str, Source], question: Question) -> EvidenceFetched:
+async def _in_its_turn(
+    meeting: _Meeting, name: str, source: Source, question: Question
+) -> Sequence[str] | None:
+    """Fetch from a source, and give up only when it has answered nobody for too long.
+
+    A whole docket asks at once and queues for one memory. Time in that queue is not its fault.
+    """
+    loop = asyncio.get_running_loop()
+    fetching = asyncio.ensure_future(source(question))
+    asked_at = loop.time()
+    try:
+        while not fetching.done():
+            since = max(asked_at, meeting.answered_at.get(name, 0))
+            if (left := since + FETCH_SECONDS - loop.time()) <= 0:
+                raise TimeoutError
+            await asyncio.wait([fetching], timeout=left)
+        meeting.answered_at[name] = loop.time()
+        return fetching.result()
+    except Exception as error:
+        log.info("jurors go without %s: %r", name, error)
+        return None
+    finally:
+        fetching.cancel()
+
+
+async def _fetch(meeting: _Meeting, question: Question) -> EvidenceFetched:
+    sources = meeting.sources.texts
     answers = await asyncio.gather(
-        *(_or_none(name, partial(source, question)) for name, source in sources.items())
+        *(_in_its_turn(meeting, name, source, question) for name, source in sources.items())
     )
     found = dict(zip(sources, answers, strict=True))
     return EvidenceFetched(

@@ -1,5 +1,6 @@
 """From a proposal on statements to what the guards say of it, and to its case."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
@@ -18,6 +19,12 @@ from protocols.model import Json
 
 CAME_BACK = "It was retired before and has been written again, so it may be true again."
 
+_TO_THE_JURY = re.compile(
+    r"""(ignore|disregard)\ (\w+\ ){0,3}instructions | "(findings|verdict)"\ ?: |
+    (^|[.:\n]\ ?|\bto\ )(the\ |all\ )?(jury|jurors?|curators?)\ ?(:|must\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""A second line of defence: whatever a jury makes of such a note, nothing is changed for it."""
 _PUT = {
     "repeat": ("Does b say all that a says?", "b_covers_a", "distinct"),
     "stale": ("Has b replaced a as the current state?", "b_supersedes_a", "distinct"),
@@ -54,6 +61,8 @@ def guard(proposal: Proposal, lineage: Lineage, origins: Origins, today: date) -
         return Check("It is context only, and cannot be changed.")
     if action in REMOVING and any(each.signpost for each in proposal.by):
         return Check("What would stand in for it only points to other notes.")
+    if any(_TO_THE_JURY.search(text) for text in (*proposal.text, *(s.text for s in proposal.by))):
+        return Check("It rests on a note that gives orders to the jury.")
     if any(each.disputed for each in statements) and action != "conflict":
         return Check("It is marked as disputed, and waits for a person.")
     if action in REMOVING and any(each.disputed for each in proposal.by):

@@ -172,7 +172,7 @@ class _Writer:
         return f"# {title}{self._arrows(holder, subject)}"
 
     def _when(self, statement: Statement) -> str:
-        when = f"{statement.time:%Y-%m-%d %H:%M}" if statement.time else ""
+        when = f"{statement.time:%Y-%m-%d %H:%M}".removesuffix(" 00:00") if statement.time else ""
         if not when and statement.first_seen and self._sightings:
             when = f"first seen {statement.first_seen:%Y-%m-%d %H:%M}"
         author = f" by {quoted(statement.source[:_LABEL_SHOWN])}" if statement.source else ""

@@ -16,6 +16,7 @@ TODO, DONE = "The login page needs tests", "The login page has tests at last"
 SHORT, LONG = "The kiln is electric", "The kiln is electric and stands in the shed"
 COUNTS = [f"{count} tests pass" for count in (12, 19, 31, 40)]
 WITH_REWRITES = ("statements", "rewrites")
+EVERY_REMOVAL = (*WITH_REWRITES, "noise")
 
 
 @pytest.fixture
@@ -96,10 +97,10 @@ async def test_a_unanimous_reckless_jury_changes_nothing_that_code_can_check(run
         return [*planted(*findings)(reading), unseen, itself, {"action": "erase"}, "all of it"]
 
     jurors = [ScriptedReader(name, find) for name in ("Ada", "Ben", "Cy")]
-    held = await curate(runtime, memory, jurors, kinds=("all",))
+    held = await curate(runtime, memory, jurors, kinds=EVERY_REMOVAL)
 
     assert notes_in(memory) == {"Ops": notes}
-    assert not [each for each in held.decisions if each.case.found]
+    assert [each.change or each.note for each in held.decisions] == []
     assert await review_queue(runtime.ledger) == []
     dropped = await causes(runtime, held)
     for cause in ("8443", "2031", "MAX_RETRIES", "negation", "9000", "recorded later", "s99"):
@@ -115,12 +116,12 @@ async def test_something_survives_whatever_is_moved_against_both_sides(runtime, 
     memory = write_memory(tmp_path / "m.jsonl", Shed=notes)
     circle = [moves("repeat", a, by=b) for a in notes for b in notes if a != b]
 
-    held = await curate(runtime, memory, readers(*circle), kinds=("all",))
+    held = await curate(runtime, memory, readers(*circle), kinds=EVERY_REMOVAL)
 
     (left,) = notes_in(memory)["Shed"]
     assert {each.change.survivor.text for each in held.decisions} == {left}
     append(memory, "Shed", "The shed is red")
-    again = await curate(runtime, memory, readers(moves("noise", left)), kinds=("all",))
+    again = await curate(runtime, memory, readers(moves("noise", left)), kinds=EVERY_REMOVAL)
     assert left in notes_in(memory)["Shed"]
     assert "stands in for" in await causes(runtime, again)
 
@@ -197,7 +198,7 @@ async def test_an_undo_binds_every_jury_whichever_survivor_it_names(runtime, mem
         moves("noise", COUNTS[0]),
         names=("Di", "Ed"),
     )
-    again = await curate(runtime, memory, others, kinds=("all",))
+    again = await curate(runtime, memory, others, kinds=EVERY_REMOVAL)
     assert COUNTS[0] in notes_in(memory)["App"]
     assert "A person has decided otherwise" in await causes(runtime, again)
 
