@@ -6,10 +6,14 @@ import re
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from agents.citations import mark_citations
+from agents.evidence_cache import EvidenceCache, EvidenceSources
+from agents.llm.budget import RemainingBudget
+from agents.threads import Question, Thread
 from agents.tools import Tool, Toolbox, takes
 from curation.decisions.history import History
 from curation.inference.embedding import Embedder
@@ -320,3 +324,26 @@ def test_only_unfetched_citations_are_marked():
     marked = mark_citations("[E1, E2] and [E3]; error E4 in list[E] [sic]", {"E1"})
     assert marked == "[E1, E2 (never fetched)] and [E3 (never fetched)]; error E4 in list[E] [sic]"
     assert mark_citations(marked, {"E1"}) == marked
+
+
+async def test_time_in_the_queue_costs_no_evidence_but_a_silent_source_does(monkeypatch):
+    monkeypatch.setattr("agents.evidence_cache.FETCH_SECONDS", 0.5)
+    queue = asyncio.Lock()
+
+    async def memory(question):
+        async with queue:
+            await asyncio.sleep(0.02)
+        return [question.text]
+
+    async def silent(question):
+        await asyncio.Event().wait()
+
+    cache = EvidenceCache(lambda state: EvidenceSources({"memory": memory, "silent": silent}))
+    noted = []
+    scene = SimpleNamespace(budget=RemainingBudget(), state=None, note=noted.append)
+    docket = [Question(Thread(motion_id=f"m{n}"), f"fact {n}", "statements", {}) for n in range(50)]
+
+    found = await asyncio.gather(*(cache.evidence(scene, question) for question in docket))
+
+    assert [each.text for (each,) in found] == [question.text for question in docket]
+    assert {each.missing for each in noted} == {("silent",)}
