@@ -102,7 +102,7 @@ def _sections(report: MeetingReport, decisions: Sequence[Decision]) -> dict[str,
 
 
 def _waits(decision: Decision) -> bool:
-    return decision.status in WAITING and not (decision.binding or decision.retry)
+    return decision.status in WAITING and not (decision.binding or decision.left_to_next_jury)
 
 
 def _supersedes(decision: Decision) -> bool:
@@ -165,7 +165,7 @@ def _listed(heading: str, items: Sequence[Item], shown: int, reasons: bool) -> l
 
 def _closing(report: MeetingReport, decisions: Sequence[Decision]) -> list[str]:
     statuses, meeting = {each.status for each in decisions}, report.meeting_id
-    later = report.backlog + sum(each.retry for each in decisions)
+    later = report.backlog + sum(each.left_to_next_jury for each in decisions)
     lines = [
         (later, f"{later} more question(s) wait for the next meeting."),
         (report.unread, f"{report.unread} statement(s) have yet to be read."),

@@ -126,7 +126,7 @@ async def explain(clerk: Clerk, found: Sequence[Mention]) -> list[Json]:
         places = _places(decision, text)
         stood = [f"It stood at {', '.join(places)}."] if places else []
         account = " ".join([told, *stood, _decided_by(decision), *_written_by(history)])
-        answer = {"statement": text, "fate": fate, "account": account, "history": history}
+        answer: Json = {"statement": text, "fate": fate, "account": account, "history": history}
         answer |= {"byMeaning": by_meaning, "location": next(iter(places), None)}
         answers.append(decision_report(decision).to_json() | {"memory": decision.memory} | answer)
     return answers
