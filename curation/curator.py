@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from curation.decisions.decision import Decision, decisions_of, opened, split_id
+from curation.decisions.decision import Decision, decisions_of, index_of, opened, split_id
 from curation.decisions.docket import Surveyed, draw_up, nominations
 from curation.decisions.due import Due
 from curation.decisions.examined import Familiar, Sighted, sight
@@ -102,6 +102,7 @@ class Curator:
                 statements=len(survey.snapshot.statements),
                 backlog=docket.backlog,
                 remembered=docket.remembered,
+                skipped=tuple(survey.snapshot.skipped),
             ),
             *(Lodge(motion=each) for each in motions),
             CloseDocket(briefs=briefs, readable=readable),
@@ -160,14 +161,19 @@ class Curator:
         return await self._named(name)
 
     async def rule(self, name: str, verdict: str, judge: Judge, *, apply: bool = False) -> Decision:
-        """Record a ruling, which no guard can veto, and with `apply` write its change at once."""
+        """Record a ruling, which no guard can veto, and with `apply` write its change at once.
+
+        A ruling against a doubt that is already written lifts its marks first.
+        """
         ledger, decision_id = self.clerk.ledger, (await self.decision(name)).id
         async with AsyncExitStack() as held:
             await held.enter_async_context(lease(ledger, f"decision {decision_id}"))
             decision = await self.decision(decision_id)
-            # Only a carried change can be in a writer's hands. Others are ruled on at any time,
-            # even while a jury has the memory.
-            if decision.status == "carried":
+            if decision.marks_a_doubt and verdict in {*decision.case.options} - {decision.verdict}:
+                (decision,) = await self.undo(decision_id, judge.name)
+            # Only a carried or written change can be in a writer's hands. Others are ruled on at
+            # any time, even while a jury has the memory.
+            if decision.status == "carried" or decision.marks_a_doubt:
                 await held.enter_async_context(lease(ledger, memory_lease(decision.memory)))
                 decision = await self.decision(decision_id)
             decision = await record_ruling(self.clerk, decision, verdict, judge)
@@ -243,8 +249,7 @@ class Curator:
             notes.append(made)
             decisions.append(opened(meeting_id, state, plan, case, made, at))
         if decisions:
-            writes = [write for decision in decisions for write in decision.index()]
-            await self.clerk.extend(meeting_id, None, *notes, writes=writes)
+            await self.clerk.extend(meeting_id, None, *notes, writes=index_of(decisions))
             memory.recorded(*decisions)
 
     @asynccontextmanager

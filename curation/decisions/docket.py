@@ -9,6 +9,7 @@ from curation.kinds import KINDS
 from curation.kinds.case import Case
 from curation.kinds.kind import Nominee, Survey
 from curation.kinds.statements import advisory_case
+from curation.memory.snapshot import Skipped, Sparse
 from protocols.events import Note
 
 Nominations = Mapping[str, list[Nominee]]
@@ -23,6 +24,7 @@ class Surveyed(Note):
     remembered: int
     unread: int = 0
     """Statements that this jury has yet to read, as the budget did not reach them."""
+    skipped: Sparse[tuple[Skipped, ...]] = ()
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from curation.decisions.decision import Decision, Status, fold_decisions
 from curation.decisions.docket import Surveyed
 from curation.decisions.health import Health, HealthMeasured
 from curation.memory.changes import Change
+from curation.memory.snapshot import Skipped
 from curation.records.absences import JurorFailure, juror_failures, unheard_motions
 from meetings.chain import Event, stamp
 from meetings.clerk import Clerk
@@ -53,6 +54,7 @@ class DecisionReport(Model):
     retry: bool = Field(default=False, description="It lacked ballots, and is asked again.")
     action: str | None = Field(default=None, description="What its finders asked for, if found.")
     finders: list[str] = Field(default=[], description="The jurors who found it by reading.")
+    overwritten: bool = Field(default=False, description="The memory's owner saved over the write.")
     ruled_by: str | None
     updated_at: str
 
@@ -129,6 +131,7 @@ class MeetingReport(MeetingHeading):
     readings: int = Field(default=0, description="Parts of the memory that jurors were given.")
     readers: list[str] = Field(default=[], description="The jurors who read any of them.")
     unread: int = Field(default=0, description="Statements that this jury has yet to read.")
+    skipped: list[Skipped] = Field(default=[], description="What was not read, and why.")
     dropped: int = Field(default=0, description="Findings that were invalid, or ruled out.")
     failures: list[JurorFailure] = Field(default=[], description="Ballots and readings not given.")
     unheard: int = Field(default=0, description="Motions left undecided by a failed ballot.")
@@ -166,6 +169,7 @@ def decision_report(decision: Decision) -> DecisionReport:
         retry=decision.retry,
         action=case.found.action if case.found else None,
         finders=list(case.found.finders) if case.found else [],
+        overwritten=decision.overwritten,
         ruled_by=decision.ruled_by,
         updated_at=decision.updated_at,
     )
@@ -205,6 +209,7 @@ def report_of(state: MeetingState, events: Sequence[Event]) -> MeetingReport:
         readings=len(state.readings),
         readers=list(dict.fromkeys(one.juror for each in state.findings.values() for one in each)),
         unread=survey.get("unread", 0),
+        skipped=[s for e in events if e.type == Surveyed.type for s in e.data.get("skipped", ())],
         dropped=sum(event.type == FindingDropped.type for event in events),
         failures=juror_failures(state),
         unheard=unheard_motions(state),

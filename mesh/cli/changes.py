@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mesh.cli.shell import ConfigOption, JsonOption, out, print_json, run
+from mesh.cli.shell import FAILED, ConfigOption, JsonOption, err, out, print_json, run
 
 if TYPE_CHECKING:
+    from curation.decisions.decision import Decision
+    from curation.records.report import ChangeReport, DecisionReport
     from mesh.runtime import Runtime
 
 Target = Annotated[
@@ -27,23 +29,40 @@ def undo(target: Target, as_json: JsonOption = False, config: ConfigOption = Non
 
 
 def _change(target: str, as_json: bool, config: Path | None, *, undoing: bool) -> None:
-    from curation.decisions.decision import Decision, decisions_of, split_id
-    from curation.records.report import ChangeReport
+    from curation.decisions.decision import decisions_of, split_id
     from mesh import api
-    from mesh.cli.summary import print_decisions, print_next
 
-    async def work(runtime: "Runtime") -> tuple[dict[str, Decision], ChangeReport]:
+    async def work(runtime: "Runtime") -> tuple[dict[str, "Decision"], "ChangeReport"]:
         meeting_id = await runtime.ledger.resolve(split_id(target)[0])
         before = {each.id: each for each in await decisions_of(runtime.clerk, meeting_id)}
         act = api.undo_async if undoing else api.apply_async
         return before, await act(target, runtime=runtime)
 
     before, report = run(work, config, as_json)
+    changed = [d for d in report.decisions if d.id not in before or d.status != before[d.id].status]
     if as_json:
         print_json(report.to_json())
-        return
+    else:
+        _print_changes(report, changed, before, undoing=undoing)
+    if overwritten := sum(each.overwritten for each in changed):
+        err.print(
+            f"The memory's owner overwrote {overwritten} change(s) as they were written. "
+            "The next meeting makes them again, with no model call.",
+            style="red",
+        )
+        raise typer.Exit(FAILED)
+
+
+def _print_changes(
+    report: "ChangeReport",
+    changed: list["DecisionReport"],
+    before: dict[str, "Decision"],
+    *,
+    undoing: bool,
+) -> None:
+    from mesh.cli.summary import print_decisions, print_next
+
     named = report.decisions
-    changed = [d for d in named if d.id not in before or d.status != before[d.id].status]
     if not changed:
         states = Counter(each.status for each in named)
         found = ", ".join(f"{count} {status}" for status, count in states.items())

@@ -8,11 +8,13 @@ from rich.console import Console
 from rich.text import Text
 
 from curation.memory.changes import Change
+from curation.memory.snapshot import Skipped
 from mesh.cli.shell import print_hanging
 from mesh.escaping import one_line
 from protocols.model import Json
 
 _TEXT_SHOWN = 600
+_SKIPPED_SHOWN = 3000
 _CAUSES_SHOWN = 8
 _SUBJECTS_SHOWN = 12
 _GAINS = ("applied", "carried")
@@ -63,6 +65,7 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
         console.print(f"{report['backlog']} more did not fit, and wait for the next meeting.")
     if dropped := report.get("dropped"):
         console.print(f"{dropped} finding(s) were not heard; the record gives each cause.")
+    print_skipped(console, report)
     if unread := report.get("unread"):
         console.print(f"{unread:,} statement(s) are still unread, and wait for the next meeting.")
     print_next(console, report["meetingId"], counts)
@@ -153,6 +156,11 @@ def _print_findings(console: Console, report: Json) -> None:
             console.print(f"\n{heading} ({len(lines)})", style="bold underline")
         for line in lines:
             print_hanging(console, Text("  "), Text(one_line(line, _TEXT_SHOWN)))
+
+
+def print_skipped(console: Console, report: Json) -> None:
+    for each in report.get("skipped", ()):
+        console.print(one_line(str(Skipped(**each)), _SKIPPED_SHOWN), style="yellow")
 
 
 def print_next(console: Console, meeting_id: str, counts: Counter[str]) -> None:

@@ -64,5 +64,6 @@ def conclude(report: "Json", as_json: bool, console: "Console" = out) -> None:
     else:
         print_summary(console, report)
     unread = any(each["readings"] for each in report["failures"])
-    if report["outcome"] != "completed" or report["unheard"] or unread:
+    overwritten = any(each["overwritten"] for each in report["decisions"])
+    if report["outcome"] != "completed" or report["unheard"] or unread or overwritten:
         raise typer.Exit(FAILED)

@@ -1,5 +1,6 @@
 """Turning a request into a meeting: `draw_up` checks and completes it, and `convene` records it."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -139,6 +140,8 @@ async def plan_for(
         kinds = JUDGED_KINDS
     async with open_memory(runtime.ledger, source) as memory:
         address = memory.address
+        if spec.apply and spec.memory:
+            await asyncio.to_thread((await memory.store()).check_writable)
     replies = round(1e6 * REPLY_SHARE)
     prices = [
         estimate(each, 1_000_000, replies) or 0 for each in jury.values() if not is_local(each)

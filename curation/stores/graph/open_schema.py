@@ -123,7 +123,7 @@ class OpenSchema:
             if statement := self.statement(element, labels, properties):
                 snapshot.statements.append(statement)
             if unread := self._unread(entity, statement, properties):
-                omissions.note(*unread, entity.name or entity.type)
+                omissions.note(*unread, str(properties.get("id") or entity.type))
             for label in set(labels) - self.own_labels:
                 vocabulary.note("label", label, entity.name)
             for key in properties.keys() - self.own_keys:
