@@ -34,7 +34,7 @@ async def marks(runtime, path):
 
 async def test_a_refutation_outranks_the_guess_and_what_rests_on_it(runtime, path):
     original = path.read_bytes()
-    (decision,) = (await curate(runtime, path, readers(DOUBT))).decisions
+    (decision,) = (await curate(runtime, path, readers(DOUBT), kinds=("claims",))).decisions
     assert (decision.status, path.read_bytes()) == ("applied", original)
     found, embedder = await entries(runtime, path), runtime.curator.embedder
     for results in (
@@ -54,7 +54,7 @@ async def test_a_refutation_outranks_the_guess_and_what_rests_on_it(runtime, pat
 
 @pytest.mark.parametrize("upheld", [True, False])
 async def test_a_person_settles_a_doubt(runtime, path, upheld):
-    held = await curate(runtime, path, readers(DOUBT))
+    held = await curate(runtime, path, readers(DOUBT), kinds=("claims",))
     (waiting,) = await review_queue(runtime.ledger)
     await runtime.curator.rule(waiting.id, waiting.case.options[0 if upheld else 1], ANA)
     assert await review_queue(runtime.ledger) == []
@@ -66,7 +66,7 @@ async def test_a_person_settles_a_doubt(runtime, path, upheld):
 
 
 async def test_a_mark_follows_a_claim_into_its_rewrite(runtime, path):
-    await curate(runtime, path, readers(DOUBT))
+    await curate(runtime, path, readers(DOUBT), kinds=("claims",))
     both = "The cracks come from the clay, so we buy other clay to stop the cracks"
     rewrite = moves("rewrite", GUESS, PLAN, text=[both])
     await curate(runtime, path, readers(rewrite), kinds=("statements", "rewrites"))
