@@ -64,6 +64,7 @@ class History:
         # A ruling that a guard keeps from reaching newer statements is a question once more.
         open_ = [each for each in latest if each.status in WAITING and not each.binding]
         open_ = [each for each in open_ if not self.overruled(each)]
+        open_ += [each for each in self.decisions if each.marks_a_doubt and not each.binding]
         return sorted(open_, key=lambda decision: -decision.case.value)
 
     def recall(self, case: Case, jury: str | None) -> Case | None:

@@ -45,7 +45,7 @@ def _nominate(survey: Survey) -> list[Nominee]:
         return [*map(Nominee.of, index_cases(survey.snapshot, index))]
     graph = EntityGraph(survey.snapshot, survey.applied)
     tenants: dict[str, list[Entity]] = defaultdict(list)
-    gone = [s for each in survey.applied if isinstance(each, Retire) for s in each.retired]
+    gone = [_apart(s) for each in survey.applied if isinstance(each, Retire) for s in each.retired]
     retired_nodes = [
         Entity(s.id, s.text, s.subject, s.tenant) for s in gone if (s.id,) == s.entities
     ]
@@ -55,6 +55,14 @@ def _nominate(survey: Survey) -> list[Nominee]:
     for entities in tenants.values():
         nominees += _Orphans(survey, graph, entities, gone).nominees()
     return nominees
+
+
+def _apart(retired: Statement) -> Statement:
+    """Give a deleted node an id of its own, since Neo4j hands its element id to a new node."""
+    if (retired.id,) != retired.entities:
+        return retired
+    own = f"retired {fingerprint(retired.id, retired.text)}"
+    return replace(retired, id=own, entities=(own,))
 
 
 class _Orphans:

@@ -42,6 +42,7 @@ def scan(
 ) -> None:
     """Show a memory's health, what would be nominated, and its cost. Calls no jury."""
     from mesh import api
+    from mesh.cli.summary import print_skipped
 
     with reported(as_json), _progress_bar() as progress:
         report = api.scan(
@@ -60,6 +61,7 @@ def scan(
         )
         _print_health(report)
         _print_index(report["index"])
+        print_skipped(out, report)
         _print_docket(report)
         _print_estimate(report)
 

@@ -82,6 +82,7 @@ async def scan(runtime: Runtime, request: MeetingRequest, progress: Progress | N
         backlog=docket.backlog,
         remembered=docket.remembered,
         unread=unread,
+        skipped=survey.snapshot.skipped,
         readings=len(readings),
         index=survey.snapshot.index and IndexReport.of(survey.snapshot.index),
         estimate=_estimate(docket.cases, readings, jury, meetings.voting.deliberation_rounds),

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from curation.decisions.health import Health, TrendEntry
 from curation.memory.index import Index, OverlongIndex
+from curation.memory.snapshot import Skipped
 from curation.records.report import Quoted
 from protocols.model import Model
 
@@ -75,6 +76,7 @@ class ScanReport(Model):
     backlog: int
     remembered: int
     unread: int = Field(default=0, description="Statements that this jury has yet to read.")
+    skipped: list[Skipped] = Field(default=[], description="What was not read, and why.")
     readings: int = Field(default=0, description="Readings that the next meeting would hold.")
     index: IndexReport | None = None
     estimate: Estimate
