@@ -72,7 +72,7 @@ def draw_up(
         if not _needs(case) <= survey.changes:
             taken += 1  # The store cannot carry it out, so it is no backlog either.
             continue
-        if getattr(history, "settled_against", lambda _: None)(case):
+        if history.settled_against(case):
             taken, forbidden = taken + 1, forbidden + 1
             continue
         advice = [history.recall(each, jury) for each in _advice(case, survey)]

@@ -73,7 +73,7 @@ def sight(snapshot: Snapshot, history: History, now: datetime) -> tuple[Snapshot
         for mark in appeared:
             first[mark] = None if mark in first else at
 
-    for earlier in (notes := getattr(history, "notes", lambda _: [])(Sighted)):
+    for earlier in (notes := history.notes(Sighted)):
         follow(earlier.note, datetime.fromisoformat(earlier.at))
     marks = [_text_mark(each) for each in snapshot.statements]
     held = Counter(marks)
@@ -95,9 +95,7 @@ class Familiar:
     """What one jury has examined in a memory, for each kind, and what waits for it."""
 
     def __init__(self, history: History, jury: str) -> None:
-        notes = [
-            each for each in getattr(history, "notes", lambda _: [])(Examined) if each.jury == jury
-        ]
+        notes = [each for each in history.notes(Examined) if each.jury == jury]
         self.waiting = notes[-1].note.waiting if notes else ()
         self.unable = bool(notes) and notes[-1].note.unable
         self._read: dict[str, dict[str, str]] = defaultdict(dict)

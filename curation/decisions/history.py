@@ -1,22 +1,44 @@
 """What has already been decided about one memory."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar, cast
 
-from sqlmodel import select
+from sqlmodel import SQLModel, select
 
 from curation.decisions.decision import WAITING, Decision
+from curation.decisions.protections import Protections
 from curation.kinds.case import Case
 from curation.lineage.absorbed import Lineage
 from curation.lineage.glossary import renaming
-from meetings.ledger import Ledger
+from curation.memory.changes import Change
+from meetings.ledger import EVENTS, Ledger
 from meetings.tables import DecisionRow
+from protocols.events import Note, parse_body
 from protocols.motions import Settlement
+
+N = TypeVar("N", bound=Note)
+
+
+@dataclass(frozen=True)
+class Remembered(Generic[N]):
+    """A note that a meeting left for later ones. Its class says `remembered = True`."""
+
+    meeting_id: str
+    jury: str
+    at: str
+    note: N
 
 
 class History:
-    def __init__(self, decisions: Iterable[Decision] = ()) -> None:
+    def __init__(
+        self, decisions: Iterable[Decision] = (), notes: Iterable[Remembered[Note]] = ()
+    ) -> None:
         self.decisions = sorted(decisions, key=lambda decision: decision.updated_at)
+        self._notes = sorted(notes, key=lambda each: each.at)
         self._by_question: dict[str, list[Decision]] = defaultdict(list)
         for decision in self.decisions:
             self._by_question[decision.case.fingerprint].append(decision)
@@ -24,7 +46,41 @@ class History:
     @classmethod
     async def load(cls, ledger: Ledger, memory: str) -> "History":
         rows = await ledger.find(select(DecisionRow).where(DecisionRow.memory == memory))
-        return cls(Decision.model_validate_json(row.document) for row in rows)
+        health = SQLModel.metadata.tables["health"].c
+        sat = select(health.meeting_id).where(health.memory == memory)
+        wanted = EVENTS.c.type.in_(("meeting_created", "memory_sighted", "memory_examined"))
+        query = EVENTS.select().where(wanted, EVENTS.c.meeting_id.in_(sat)).order_by(EVENTS.c.seq)
+        juries, notes = {}, []
+        for row in await ledger.rows(query):
+            body = parse_body(row.type, data := json.loads(row.data))
+            if isinstance(body, Note):
+                notes.append(Remembered(row.meeting_id, juries[row.meeting_id], row.at, body))
+            else:
+                juries[row.meeting_id] = data["plan"]["curation"]["jury"]
+        return cls((Decision.model_validate_json(row.document) for row in rows), notes)
+
+    def but(self, amended: Mapping[str, Decision]) -> "History":
+        """The same history, with these decisions added or in place of their earlier states."""
+        return History(
+            ({each.id: each for each in self.decisions} | {**amended}).values(), self._notes
+        )
+
+    def notes(self, kind: type[N]) -> list[Remembered[N]]:
+        """The notes of one kind that this memory's meetings left, oldest first."""
+        return [cast(Remembered[N], each) for each in self._notes if isinstance(each.note, kind)]
+
+    @cached_property
+    def protections(self) -> Protections:
+        return Protections(self.decisions)
+
+    def forbids(self, change: Change) -> Decision | None:
+        """The ruling or undo that refuses this change, whatever motion it was made on."""
+        return self.protections.against(change)
+
+    def settled_against(self, case: Case) -> Decision | None:
+        """A ruling or undo, if people have refused every change that the case could lead to."""
+        words = [self.forbids(change) for change in case.changes.values()]
+        return words[0] if words and all(words) and not (case.advisory or case.ruled) else None
 
     def applied(self) -> list[Decision]:
         """The decisions that stand in the memory, in the order in which they were written."""
@@ -44,7 +100,9 @@ class History:
         """The undo or ruling that forbids this decision's change, if there is one."""
         word = self.last_word(decision.case)
         if word is None or word.id == decision.id:
-            return None
+            if decision.change and not decision.case.ruled:
+                return self.protections.against(decision.change, decision.bound_at or "")
+            return None if word else self.settled_against(decision.case)
         upheld = word.status != "undone" and word.change and word.verdict == decision.verdict
         return None if upheld and self._follows(decision, word) else word
 

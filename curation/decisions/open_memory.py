@@ -60,8 +60,7 @@ class OpenMemory:
                 self._amended = {}
                 self._history = await History.load(self.ledger, self.address)
             if self._amended:
-                known = {each.id: each for each in self._history.decisions}
-                self._history, self._amended = History((known | self._amended).values()), {}
+                self._history, self._amended = self._history.but(self._amended), {}
             return self._history
 
     def recorded(self, *decisions: Decision) -> None:

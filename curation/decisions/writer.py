@@ -167,6 +167,7 @@ class MemoryWriter:
                 intent = WriteIntended(motion_id=decision.motion_id, action="apply", edit=edit)
                 notes.append((decision, intent))
                 lineage.add(change)
+                history.protections.follow(decision)
         return notes
 
     async def _finish(self, batch: list[Decision], *, recovering: bool = False) -> list[Decision]:
