@@ -5,7 +5,6 @@ first meeting reads everything about one and a half times, and a later one littl
 is new.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from math import ceil
@@ -23,7 +22,7 @@ _COMPANY = 0.43
 """Tokens of companions for each token that is due, so that 70% of a first reading is its own."""
 _HISTORY, _MOST_HISTORY = 5, 2
 """A few new statements get this many times their length in older ones, up to so many readings."""
-_NEAREST = 8
+_NEAREST, _BLOCK = 8, 64
 _RANK_COST = 0.04
 """Every statement's nearest neighbour goes before the fifth nearest of a look-alike log line."""
 _UNRELATED = 0.15
@@ -107,38 +106,37 @@ class Packer:
         shown, left = set(own), room - self._length(own)
         subjects = {self._statements[at].subject for at in own}
         worth = self._worth(own, vectors)
-        for at in sorted(worth.keys() - shown, key=lambda at: (-worth[at], at)):
+        worth[own] = 0
+        related = np.flatnonzero(worth >= _UNRELATED)
+        for at in related[np.argsort(-worth[related], kind="stable")].tolist():
             subject = self._statements[at].subject
             length = self._lengths[at] + (0 if subject in subjects else _heading_length(subject))
-            if worth[at] >= _UNRELATED and length <= left:
+            if length <= left:
                 shown.add(at)
                 subjects.add(subject)
                 left -= length
         return sorted(shown)
 
-    def _worth(self, own: list[int], vectors: Vectors) -> dict[int, float]:
+    def _worth(self, own: list[int], vectors: Vectors) -> Vectors:
         """How much each other statement would add: by likeness, by a link, or by standing near."""
-        worth: dict[int, float] = defaultdict(float)
-
-        def offer(at: int, value: float) -> None:
-            worth[at] = max(worth[at], round(value, 4))
-
-        count = min(_NEAREST, len(vectors))
-        for start in range(0, len(own), 64):
-            closeness = vectors[own[start : start + 64]] @ vectors.T
+        worth = np.zeros(len(vectors), np.float32)
+        for start in range(0, len(own), _BLOCK):
+            closeness = vectors[own[start : start + _BLOCK]] @ vectors.T
             closeness[:, own] = -1
-            for scores in closeness:
-                nearest = np.argpartition(scores, -count)[-count:]
-                for rank, at in enumerate(nearest[np.argsort(-scores[nearest])]):
-                    offer(int(at), float(scores[at]) - rank * _RANK_COST)
+            rows = np.arange(len(closeness))
+            for rank in range(_NEAREST):
+                nearest = closeness.argmax(axis=1)
+                np.maximum.at(worth, nearest, closeness[rows, nearest] - rank * _RANK_COST)
+                closeness[rows, nearest] = -1
+        inside = set(own)
         for at in own:
-            for other in self._linked.get(at, ())[:_NEAREST]:
-                offer(other, 1.0)
-            for other in range(max(at - _BESIDE, 0), min(at + _BESIDE + 1, len(vectors))):
-                one, two = self._statements[at], self._statements[other]
-                if one.subject == two.subject and (one.position is not None or one.location):
-                    offer(other, _BESIDE_WORTH - abs(other - at) * 0.025)
-        return worth
+            worth[list(self._linked.get(at, ())[:_NEAREST])] = 1
+            one = self._statements[at]
+            beside = range(max(at - _BESIDE, 0), min(at + _BESIDE + 1, len(vectors)))
+            for other in beside if one.position is not None or one.location else ():
+                if other not in inside and self._statements[other].subject == one.subject:
+                    worth[other] = max(worth[other], _BESIDE_WORTH - abs(other - at) * 0.025)
+        return worth.round(4)
 
 
 def _heading_length(subject: str) -> int:

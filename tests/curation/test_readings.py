@@ -36,10 +36,10 @@ class WordEmbedder:
     """Texts are alike by the words that they share, which needs no model."""
 
     def embed(self, texts, progress=None):
-        vectors = np.zeros((len(texts), 384), np.float32)
+        vectors = np.zeros((len(texts), 96), np.float32)
         for row, text in zip(vectors, texts, strict=True):
             for word in text.split():
-                row[zlib.crc32(word.encode()) % 384] += 1
+                row[zlib.crc32(word.encode()) % 96] += 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
