@@ -1,6 +1,7 @@
 """Changes to Markdown keep the meaning of the rest, and survive crashes and the owner's writes."""
 
 import json
+import os
 from dataclasses import replace
 
 import pytest
@@ -13,7 +14,6 @@ from curation.stores.markdown import store
 from curation.stores.markdown.planner import lines_of
 from curation.stores.markdown.steps import Step
 from curation.stores.store import Edit, Stale, backend_of
-from protocols.errors import BadInput
 
 
 def retire(memory, text="X", *by):
@@ -177,11 +177,20 @@ def test_a_move_that_cannot_be_finished_is_rolled_back(half_moved):
     assert memory.dump() == {"a.md": b"- a\n- X\n  - theirs\n", "b.md": b"- b\n- theirs\n"}
 
 
+@pytest.mark.parametrize(("offset", "late"), [(8, b"- late\n"), (0, b"- late\n- a\n- X\n")])
+def test_a_write_to_the_file_as_it_is_swapped_survives(notes, monkeypatch, offset, late):
+    memory = notes("- a\n- X\n")
+    with (memory.path / "a.md").open("r+b", buffering=0) as owners:
+        monkeypatch.setattr(store.time, "sleep", lambda _: os.pwrite(owners.fileno(), late, offset))
+        memory.apply(retire(memory))
+    assert memory.texts() == {"a": 1, "late": 1}
+
+
 def test_a_read_only_file_stops_a_change_in_every_file(notes):
     memory = notes({"a.md": "- X\n", "b.md": "- b\n"})
     original = memory.dump()
     (memory.path / "a.md").chmod(0o444)
-    with pytest.raises((Stale, BadInput), match="read-only"):
+    with pytest.raises(Stale, match="read-only"):
         memory.apply(Rewrite.of([memory.said("X")], ["X"], "b"))
     assert memory.dump() == original
 

@@ -1,5 +1,7 @@
 """The store for a Markdown file or folder."""
 
+import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +21,7 @@ from curation.stores.store import Edit, Stale, Stamp, planned_by
 from protocols.errors import BadInput, MeshError
 
 ATTEMPTS = 20
+LINGER_SECONDS = 0.005
 
 _Files = dict[str, list[Step]]
 
@@ -64,6 +67,7 @@ class MarkdownStore:
             try:
                 self._check_needs(edit, written)
                 for name in due:
+                    self._check_unprotected(name)
                     self._advance(name, files[name], self._page(name))
                 for name in due:
                     self._rewrite(name, partial(self._advance, name, files[name]))
@@ -97,6 +101,7 @@ class MarkdownStore:
         for name, steps in files.items():
             if any(step.takes for step in steps) and not self._exists(name):
                 raise Stale(f"{self.folder.root / name} is gone. Put it back, and undo again.")
+            self._check_unprotected(name)
             retreat(self._page(name), steps)
         for name, steps in reversed(files.items()):
             self._rewrite(name, partial(retreat, steps=steps))
@@ -114,11 +119,16 @@ class MarkdownStore:
             path = self.folder.path_of(name)
             if not path.exists():
                 path.touch()
-            with open_folder(path.parent) as parent:
-                if replace_if_unchanged(path, parent, old.data, new.data):
-                    self.folder.remember(name, new)
-                    return
+            if _replace(path, old.data, new.data):
+                self.folder.remember(name, new)
+                return
         raise MeshError(f"{self.folder.root / name} is being rewritten too often.")
+
+    def _check_unprotected(self, name: str) -> None:
+        try:
+            check_writable(self.folder.root / name)
+        except BadInput as error:
+            raise Stale(str(error)) from None
 
     def _exists(self, name: str) -> bool:
         return (self.folder.root / name).exists()
@@ -129,6 +139,29 @@ class MarkdownStore:
             return self.folder.page(name) or Page(b"")
         except BadInput as error:
             raise Stale(f"{self.folder.root / name} can no longer be read: {error}.") from None
+
+
+def _replace(path: Path, old: bytes, new: bytes) -> bool:
+    """Swap a file's content, or return False if its owner wrote first.
+
+    An owner that opened the file just before the swap writes to the old one, which no longer has
+    a name. So the old one is kept open for a moment, and what reaches it is carried over.
+    """
+    with open_folder(path.parent) as folder:
+        if os.name == "nt":  # It refuses to replace a file that anyone has open.
+            return replace_if_unchanged(path, folder, old, new)
+        with path.open("rb") as replaced:
+            if not replace_if_unchanged(path, folder, old, new):
+                return False
+            time.sleep(LINGER_SECONDS)
+            late = replaced.read()
+        if not late.startswith(old):
+            replace_if_unchanged(path, folder, new, late)
+            return False
+    if late != old:
+        with path.open("ab") as file:
+            file.write(late[len(old) :])
+    return True
 
 
 def _by_file(edit: Edit) -> _Files:
