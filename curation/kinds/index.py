@@ -36,7 +36,8 @@ def index_cases(snapshot: Snapshot, index: Index) -> Iterator[Case]:
         if meant := _meant(graph, names, relation):
             repointed[relation] = meant
             yield _repoint_case(graph, relation, line, meant)
-        else:
+        # A wikilink in a sentence may lead elsewhere in a vault, or to a note yet to be written.
+        elif is_index_line(line.text) or all(r.style != "wiki" for r in references(line.text)):
             yield _dead_link_case(relation, line)
     about_to_be_listed = {(old.source, meant.id) for old, meant in repointed.items()}
     for lacking in index.unlisted:

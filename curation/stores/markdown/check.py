@@ -7,7 +7,14 @@ from curation.memory.changes import Add, Change, Link, Repoint, Rewrite
 from curation.stores.checking import check_lines, require
 from curation.stores.file.spans import readable
 from curation.stores.markdown.draft import flattened
-from curation.stores.markdown.links import Targets, is_index_line, references, relinked, subject_of
+from curation.stores.markdown.links import (
+    SUFFIXES,
+    Targets,
+    is_index_line,
+    references,
+    relinked,
+    subject_of,
+)
 from curation.stores.markdown.page import SEPARATOR
 from curation.stores.markdown.planner import (
     file_name_for,
@@ -44,17 +51,20 @@ def check_edit(source: MemorySource, change: Change, edit: Edit) -> None:
     elif isinstance(change, Repoint):
         _check_relinking(takes, puts, change.old.source, change.old.target, change.new.target)
     else:
-        _check_statements(change, takes, puts, {step.file for step in steps if step.creates})
+        created = {step.file for step in steps if step.creates}
+        one_file = bool(source.layout) or source.source.lower().endswith(SUFFIXES)
+        _check_statements(change, takes, puts, created, one_file)
 
 
-def _check_statements(change: Change, takes: _Texts, puts: _Texts, created: set[str]) -> None:
+def _check_statements(
+    change: Change, takes: _Texts, puts: _Texts, created: set[str], one_file: bool
+) -> None:
     effects = change.effects
     going = change.net()[0] if isinstance(change, Rewrite) else effects.retired
     retired = Counter((file_of(each), each.text) for each in going)
-    one_file = len({name for name, _ in (*puts, *takes)}) == 1
     for subject, text in _written(change):
         homes = [name for name, put in +puts if put == flattened(text)]
-        fitting = [n for n in homes if subject == subject_of(n) or n == file_name_for(subject)]
+        fitting = [n for n in homes if subject in (n, subject_of(n)) or n == file_name_for(subject)]
         # Where the memory is one file, a subject is a heading in it.
         require(fitting or (homes and one_file), f"it does not write “{text}” under its subject")
         puts[(fitting or homes)[0], flattened(text)] -= 1

@@ -1,6 +1,7 @@
 """Which files make up a Markdown memory, and reading them without leaving it."""
 
 import os
+import re
 import stat
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -17,9 +18,10 @@ MAX_FILES = 10_000
 MAX_BYTES = 100_000_000
 MAX_FILE_BYTES = 10_000_000
 
-INSTRUCTIONS = frozenset(
-    """claude claude.local agents agent gemini copilot-instructions skill soul identity tools
-    heartbeat bootstrap boot readme contributing changelog license code_of_conduct""".split()  # noqa: SIM905
+INSTRUCTIONS = re.compile(
+    r"""(?i: claude (\.local)? | copilot-instructions | readme ) | AGENTS? | GEMINI | SKILL | SOUL
+      | IDENTITY | TOOLS | HEARTBEAT | BOOT(STRAP)? | CONTRIBUTING | CHANGELOG | LICENSE""",
+    re.VERBOSE,
 )
 """The names of files that a person writes for an agent or for other people."""
 
@@ -62,7 +64,7 @@ class Folder:
             self.listing()
 
     def is_instructions(self, name: str) -> bool:
-        return not self.only and PurePosixPath(name).stem.lower() in INSTRUCTIONS
+        return not self.only and bool(INSTRUCTIONS.fullmatch(PurePosixPath(name).stem))
 
     def pages(self) -> tuple[dict[str, Page], list[Skipped]]:
         """Read every file. One that cannot be read is reported, unless it is the whole memory."""
@@ -94,9 +96,10 @@ class Folder:
             return None
         except OSError as error:
             raise BadInput(str(error.strerror)) from None
-        if name not in self._pages or self._pages[name].data != data:
-            self._pages[name] = Page(data)
-        return self._pages[name]
+        page = self._pages.get(name)
+        if page is None or page.data != data:
+            page = self._pages[name] = Page(data)
+        return page
 
     def holds(self, name: str) -> bool:
         """Whether anything is at this path, even something that is not read."""

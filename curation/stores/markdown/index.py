@@ -44,7 +44,7 @@ def survey(folder: Folder, pages: dict[str, Page]) -> tuple[list[Relation], Inde
         # Tables and link definitions count, and code does not.
         if block.kind != "fixed" or block.text.startswith(("|", "["))
         for reference in references(block.text)
-        if (target := targets.of(name, reference)) and target != name and not folder.only
+        if (target := targets.of(name, reference)) and target != name
     ]
     uses_wikilinks = any(r.style == "wiki" and target in pages for _, _, r, target in links)
     relations: dict[Relation, None] = {}
@@ -55,7 +55,7 @@ def survey(folder: Folder, pages: dict[str, Page]) -> tuple[list[Relation], Inde
             relations[relation] = None
         # Double brackets are also shell and template syntax.
         elif reference.style != "wiki" or uses_wikilinks or is_index_line(block.text):
-            if folder.holds(target):
+            if folder.holds(target) or (folder.only and reference.style == "wiki"):
                 continue
             relations[relation] = None
             editable = block.kind == "statement" and not folder.is_instructions(name)
@@ -87,7 +87,9 @@ def _unlisted(
     indexes = {name: page for name, page in sorted(pages.items()) if is_index(name, page)}
     listed = {each.target for each in relations if each.source in indexes}
     # A file's bare name lists it too, since an agent can open it by that.
-    words = (re.findall(r"[\w./-]+\.md", b.text) for p in indexes.values() for b in p.blocks)
+    words = (
+        re.findall(r"(?<![\w./-])[\w./-]+\.md", b.text) for p in indexes.values() for b in p.blocks
+    )
     named = {posixpath.basename(word) for some in words for word in some}
     homes = {posixpath.dirname(name): name for name in reversed(indexes)}
     lacking = []

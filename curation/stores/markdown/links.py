@@ -63,7 +63,13 @@ def relinked(text: str, origin: str, missing: str, found: str | None) -> str:
             return link[0]
         old = ours[-1]
         if found is None:
-            return link["label"] or link["alias"] or old.target
+            words = link["label"] or link["alias"] or old.target
+            # A path with a folder may be meant from the project's root, and so still be true.
+            return (
+                f"{words} ({old.target})"
+                if "/" in old.target and old.target not in words
+                else words
+            )
         path = posixpath.relpath(found, posixpath.dirname(origin) or ".")
         if old.style == "wiki":
             return link[0].replace(old.target, subject_of(path), 1)

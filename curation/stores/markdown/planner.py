@@ -112,6 +112,8 @@ class MarkdownPlanner:
             self._add_under(subject, change.written[0].tenant, texts)
             self._remove(sources, None, kept)
             return
+        while host[1].parent and (host[0], host[1].parent) in sources:
+            host = host[0], host[1].parent
         name, block = host
         self._check_not_instructions(name)
         draft = self._draft(name)

@@ -163,7 +163,7 @@ def _is_still_due(page: Page, step: Step) -> bool:
 
 
 def _in_place(page: Page, step: Step) -> Page | None:
-    if version(page) != step.versions[0]:
+    if version(page) != step.versions[0] or page.lines[step.at :][: len(step.old)] != step.old:
         return None
     lines = [*page.lines[: step.at], *step.new, *page.lines[step.at + len(step.old) :]]
     if step.unended:
