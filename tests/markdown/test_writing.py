@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -75,6 +76,12 @@ def test_a_rewrite_keeps_its_place_and_children_and_stays_text(notes):
     memory.apply(Rewrite.of([memory.said("X"), memory.said("Y")], ["# of kilns: 2"]))
     assert memory.text("a.md") == "1. a\n2. \\# of kilns: 2\n   - child\n"
     assert memory.said("child").context[-1] == "# of kilns: 2"
+
+
+def test_a_parent_and_its_children_are_rewritten_as_one(notes):
+    memory = notes("- X\n  - one\n  - two\n- b\n")
+    memory.apply(Rewrite.of([*map(memory.said, ("one", "X", "two"))], ["X: one, two"]))
+    assert memory.text("a.md") == "- X: one, two\n- b\n"
 
 
 @pytest.mark.parametrize("subject", ["../outside", "/tmp/outside", "up/outside", ".git/outside"])
@@ -181,7 +188,8 @@ def test_a_move_that_cannot_be_finished_is_rolled_back(half_moved):
 def test_a_write_to_the_file_as_it_is_swapped_survives(notes, monkeypatch, offset, late):
     memory = notes("- a\n- X\n")
     with (memory.path / "a.md").open("r+b", buffering=0) as owners:
-        monkeypatch.setattr(store.time, "sleep", lambda _: os.pwrite(owners.fileno(), late, offset))
+        lingering = SimpleNamespace(sleep=lambda _: os.pwrite(owners.fileno(), late, offset))
+        monkeypatch.setattr(store, "time", lingering)
         memory.apply(retire(memory))
     assert memory.texts() == {"a": 1, "late": 1}
 

@@ -112,6 +112,8 @@ class GitHistory:
 
     @cached_property
     def _tracked(self) -> set[str]:
+        if not any(os.path.lexists(each / ".git") for each in (self._root, *self._root.parents)):
+            return set()
         return set(self._git("ls-files", "-z", "--", ":(icase)*.md", "*.markdown").split("\0"))
 
     @cached_property
