@@ -2,9 +2,9 @@
 
     python -m benchmarks.apply
 
-Each figure is the least of three runs in one process, from taking the memory's lease to the last
-signed event. "With health" adds the measuring that `mesh apply` and `mesh undo` do before and
-after, with embeddings already cached.
+Each figure is one run in a warm process, from taking the memory's lease to the last signed event.
+"With health" adds the measuring that `mesh apply` and `mesh undo` do before and after. Random
+vectors stand in for the embedding model, whose results the meeting would have cached by then.
 """
 
 import asyncio
@@ -15,21 +15,31 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from curation.decisions.decision import decisions_of
+from curation.inference.embedding import DIMENSIONS, Embedder
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
 from tests.curation_kit import curate, write_memory
 
-RUNS = 3
 SETTINGS = ((1, 20), (1, 200), (10, 200))
 """Megabytes and changes."""
+
+
+class RandomEmbedder(Embedder):
+    draw = np.random.default_rng(0)
+
+    def _encode(self, texts):
+        vectors = self.draw.standard_normal((len(texts), DIMENSIONS), dtype=np.float32)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def make_memory(path, megabytes, changes):
     """Entities of 50 unrelated statements of 200 characters. Some hold one plain copy."""
     draw = random.Random(0)
     words = ["".join(draw.choices(string.ascii_lowercase, k=7)) for _ in range(5000)]
-    count = megabytes * 100
+    count = round(megabytes * 100)
     notes = [[" ".join(draw.choices(words, k=25)) for _ in range(49)] for _ in range(count)]
     for n in range(changes):
         notes[n % count] += [f"The {words[n]} is made of steel"] * 2
@@ -48,30 +58,37 @@ async def write(runtime, meeting_id, action):
 
 
 async def measure(runtime, folder, megabytes, changes):
-    runs = []
-    for run in range(RUNS + 1):
-        path = make_memory(folder / f"{megabytes}-{changes}-{run}.jsonl", megabytes, changes)
+    figures = []
+    for with_health in (False, True):
+        path = make_memory(
+            folder / f"{megabytes}-{changes}-{with_health}.jsonl", megabytes, changes
+        )
         original = path.read_bytes()
         held = await curate(runtime, path, apply=False, max_motions=changes, max_changes=changes)
-        figures = []
         for action, status in (("apply", "applied"), ("undo", "undone")):
             whole = getattr(runtime.curator, action)
-            figures.append(await timed(write(runtime, held.id, action) if run else whole(held.id)))
+            work = whole(held.id) if with_health else write(runtime, held.id, action)
+            figures.append(await timed(work))
             ended = await decisions_of(runtime.clerk, held.id)
             assert [each.status for each in ended] == [status] * changes
         assert path.read_bytes() == original
-        runs.append(figures)
-    return [*map(min, zip(*runs[1:], strict=True)), *runs[0]]
+    return figures
 
 
 async def main(folder):
     os.environ["MESH_HOME"] = str(folder / "home")
-    print("                   apply    undo    with health (one run): apply    undo")
+    print("                      apply     undo   apply and undo with health")
     rows = []
     async with open_runtime(load_settings()) as runtime:
+        runtime.curator.embedder = RandomEmbedder(folder / "embeddings")
+        await measure(runtime, folder, 0.01, 1)
         for megabytes, changes in SETTINGS:
             rows.append(row := await measure(runtime, folder, megabytes, changes))
-            print(f"{megabytes:3} MB, {changes:3} changes", *(f"{each:6.2f} s" for each in row))
+            print(
+                f"{megabytes:3} MB, {changes:3} changes",
+                *(f"{each:6.2f} s" for each in row),
+                flush=True,
+            )
     for title, low, high, target in (("200 / 20 changes", 0, 1, 3), ("10 MB / 1 MB", 1, 2, 12)):
         ratios = (f"{b / a:6.1f}x" for a, b in zip(rows[low], rows[high], strict=True))
         print(f"{title:<19}", *ratios, f"  target: at most {target}x")

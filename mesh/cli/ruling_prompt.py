@@ -64,6 +64,8 @@ class RulingPrompt:
             )
             # At length, since two statements may differ only in their last words.
             told = choice["effect"]["sentence"] if choice["effect"] else "changes nothing"
+            if decision.marks_a_doubt:
+                told = "upholds the doubt" if choice["effect"] else "lifts the marks"
             style = "red" if choice["effect"] else "dim"
             print_hanging(console, label, Text(one_line(told, _EXHIBIT_SHOWN + 20), style))
         console.print("  s skip   p previous   q quit", style="cyan")
@@ -112,6 +114,8 @@ def _flat(shown: object) -> str:
 
 
 def _outcome(decision: Decision) -> str:
+    if decision.case.kind == "claims" and decision.status in ("applied", "kept"):
+        return "the marks stand." if decision.marks_a_doubt else "nothing is marked for it."
     return {
         "applied": f"written. `mesh undo {decision.id}` takes it back.",
         "carried": f"not yet written. `mesh apply {decision.id}` writes it.",
@@ -129,7 +133,8 @@ def print_queue(console: Console, entries: Sequence[Json]) -> None:
         console.print("Nothing waits for a ruling.")
         return
     for entry in entries:
-        console.print(entry["status"].capitalize(), style="bold underline")
+        heading = "Disputed" if entry["status"] == "applied" else entry["status"].capitalize()
+        console.print(heading, style="bold underline")
         print_decision(console, entry)
         console.print(one_line(f"  Verdicts: {', '.join(entry['options'])}"), end="\n\n")
     console.print("Rule with `mesh review DECISION --verdict V [--apply]`, or on a terminal.")

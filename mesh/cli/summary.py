@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from curation.memory.changes import Change
+from curation.memory.effects import statements_in
 from curation.memory.snapshot import Skipped
 from mesh.cli.shell import print_hanging
 from mesh.escaping import one_line
@@ -68,7 +69,8 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
     print_skipped(console, report)
     if unread := report.get("unread"):
         console.print(f"{unread:,} statement(s) are still unread, and wait for the next meeting.")
-    print_next(console, report["meetingId"], counts)
+    doubts = sum(each["status"] == "applied" and each["kind"] == "claims" for each in decisions)
+    print_next(console, report["meetingId"], counts + Counter(flagged=doubts))
 
 
 def _print_gains(console: Console, decisions: list[Json]) -> None:
@@ -227,8 +229,11 @@ def _exhibit(decision: Json) -> list[tuple[str, str, str]]:
 
 
 def _diff(change: Json) -> list[tuple[str, str, str]]:
-    summary = _CHANGE.validate_python(change).effects.summary()
+    effects = _CHANGE.validate_python(change).effects
+    summary, evidence = effects.summary(), statements_in(effects.cited) if effects.marked else []
     return [
+        *(("?", each.text, "yellow") for each in effects.marked),
+        *(("=", each.text, "") for each in evidence),
         *(("-", text, "red") for text in summary.removed),
         *(("=", text, "") for text in summary.kept),
         *(("+", text, "green") for text in summary.added),

@@ -65,12 +65,25 @@ async def test_a_person_settles_a_doubt(runtime, path, upheld):
     await verifies(held)
 
 
-async def test_a_mark_follows_a_claim_into_its_rewrite(runtime, path):
+async def test_a_mark_follows_its_evidence_and_its_subject(runtime, tmp_path):
+    fuller = f"{TEST} in the trial"
+    path = write_memory(
+        tmp_path / "m.jsonl", **{"the pots": [GUESS, PLAN], "The Pots": [TEST, fuller, OLD]}
+    )
     await curate(runtime, path, readers(DOUBT), kinds=("claims",))
-    both = "The cracks come from the clay, so we buy other clay to stop the cracks"
-    rewrite = moves("rewrite", GUESS, PLAN, text=[both])
-    await curate(runtime, path, readers(rewrite), kinds=("statements", "rewrites"))
-    assert list(await marks(runtime, path)) == [both]
+    jurors = readers(
+        moves("repeat", TEST, by=fuller), verdict=lambda _, standing: standing.motion.options[0]
+    )
+    await curate(runtime, path, jurors, kinds=("statements", "entities"))
+    assert list(notes_in(path)) == ["The Pots"]
+    found = await marks(runtime, path)
+    assert {text: mark["evidence"] for text, mark in found.items()} == {
+        GUESS: [fuller],
+        PLAN: [fuller],
+    }
+    async with open_memory(runtime.ledger, MemorySource(source=str(path))) as memory:
+        positions = [each.position for each in (await memory.snapshot()).statements]
+    assert positions == [0, 1, None, None], "what was moved to the end is not the newest"
 
 
 async def remember(runtime, source, subject, text):
