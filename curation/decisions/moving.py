@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 
 from curation.decisions.decision import Decision
 from curation.decisions.docket import Docket, Nominations, Surveyed, draw_up, nominations
@@ -18,6 +18,7 @@ from curation.kinds.case import Case, Found
 from curation.kinds.kind import Nominee, Survey
 from curation.lineage.absorbed import lost, wording
 from curation.lineage.glossary import renaming
+from curation.memory.changes import Change
 from curation.memory.snapshot import Statement
 from curation.memory.text import normalise
 from curation.readings import check_finding
@@ -91,6 +92,7 @@ class Mover:
             if decision.jury == plan.jury and decision.status in _SETTLED and not decision.retry:
                 for statement in () if decision.case.advisory else decision.case.statements:
                     self._heard[wording(statement)].append(decision)
+        self._kept = _kept_by_people(history)
         self._ids = {
             key: {each.exhibit["handles"][one["id"]]: one["id"] for one in each.statements}
             for key, each in sitting.readings.items()
@@ -229,9 +231,9 @@ class Mover:
                 each.cause = str(error)
                 continue
             for case in (asked.get(_pair(one), one) for one in made):
-                if getattr(self._history, "settled_against", lambda _: None)(
-                    case
-                ) or not self._history.recall(case, self._plan.jury):
+                if self._history.settled_against(case) or not self._history.recall(
+                    case, self._plan.jury
+                ):
                     each.cause = "It was decided before."
                     self._remembered += 1
                 elif first.setdefault(case.fingerprint, each) is each:
@@ -247,10 +249,22 @@ class Mover:
         return check if check.veto else Check(self._ruled_out(proposal), check.objections)
 
     def _ruled_out(self, proposal: Proposal) -> str | None:
-        word = (change := change_of(proposal)) and getattr(
-            self._history, "forbids", lambda _: None
-        )(change)
+        change = change_of(proposal)
+        word = change and (self._history.forbids(change) or self._spared(change))
         return f"A person has decided otherwise, in {word.id}." if word else None
+
+    def _spared(self, change: Change) -> Decision | None:
+        """The undo or ruling that kept a statement which this change loses, whatever it cites.
+
+        A ruling on a pair speaks only of the memory as it then was, so a later statement gets by.
+        """
+        cited = [each for each in change.effects.needed if each not in change.effects.retired]
+        for word in filter(None, (self._kept.get(wording(each)) for each in lost(change))):
+            ruled_at = datetime.fromisoformat(word.bound_at or "")
+            later = any(each.first_seen and each.first_seen > ruled_at for each in cited)
+            if word.case.found or word.status == "undone" or not later:
+                return word
+        return None
 
     def _decided(self, candidate: Candidate) -> str | None:
         """Why this jury is not asked again: asking each week would wear a memory down.
@@ -300,6 +314,19 @@ class Mover:
     def _refs(self, reading_id: str | None) -> Mapping[str, str]:
         """A reading's short ids, by the store's ids."""
         return self._ids.get(reading_id or "", {})
+
+
+def _kept_by_people(history: History) -> dict[tuple[str, str, str], Decision]:
+    """By wording, the statements whose removal a person's last word undid or refused."""
+    kept: dict[tuple[str, str, str], Decision] = {}
+    for word in sorted((d for d in history.decisions if d.binding), key=lambda d: d.bound_at or ""):
+        changes = [word.change] if word.change else word.case.changes.values()
+        for statement in (each for change in changes for each in lost(change)):
+            if word.change and word.status != "undone":
+                kept.pop(wording(statement), None)
+            else:
+                kept[wording(statement)] = word
+    return kept
 
 
 def _copies(nominated: Nominations) -> dict[str, tuple[Statement, ...]]:

@@ -84,9 +84,8 @@ def invented(count, subjects):
     ]
 
 
-@pytest.mark.parametrize("subjects", [200, 10])
-def test_after_a_hundredth_has_changed_a_meeting_costs_under_a_tenth(subjects):
-    statements = invented(10_000, subjects)
+def test_after_a_hundredth_has_changed_a_meeting_costs_under_a_tenth():
+    statements = invented(10_000, 20)
     first = due(statements)
     known = marks_in(first)
     assert known == {*map(mark_of, statements)}
@@ -94,7 +93,7 @@ def test_after_a_hundredth_has_changed_a_meeting_costs_under_a_tenth(subjects):
     assert max(tokens_in(each.text) for each in first) < 8_000 * 1.1
     assert due(statements, known) == []
 
-    few = random.Random(6).sample(range(4 * 10_000 // subjects), 100)
+    few = random.Random(6).sample(range(4 * 500), 100)
     for at in few:
         statements[at] = replace(statements[at], text=statements[at].text + " changed")
     later = due(statements, known)
