@@ -5,9 +5,10 @@ judgement is an objection, which a jury of several families can overrule.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations, starmap
 
-from curation.guards.details import Holdings, name_lacking
+from curation.guards.details import Holdings, headings, name_lacking
 from curation.guards.merge import lost_names, objections
 from curation.guards.negation import negation_gained, negation_lost
 from curation.guards.order import traded_places
@@ -16,6 +17,7 @@ from curation.guards.time import relative_time, same_day, tells_of_change
 from curation.guards.words import Word, quoted, words
 from curation.memory.names import words as name_words
 from curation.memory.snapshot import Statement
+from curation.memory.subjects import namesakes
 from curation.memory.text import normalise
 
 _NO_ORDER = "The sequence guard: neither timestamps nor the text show which statement came later."
@@ -110,19 +112,28 @@ def veto_merge(retired: Statement, survivor: Statement) -> str | None:
 
 
 def veto_supersede(retired: Statement, survivor: Statement) -> str | None:
-    """Why `survivor` is not known to be the later of the two, or None if it is."""
-    return check_stale(retired, [survivor]).reason
+    """Why `survivor` is not known to be the later of the two, or None if it is.
+
+    A juror that sees only the pair is not shown their places in the memory. Its guess can match
+    them by chance, so here they can forbid a removal but not justify one.
+    """
+    unplaced = replace(retired, position=None, first_seen=None)
+    return check_stale(retired, [survivor]).veto or check_stale(unplaced, [survivor]).reason
 
 
 def _unfit(retired: Statement, survivors: Sequence[Statement]) -> str | None:
     if not survivors:
         return "The survivor guard: no statement is named to stand for it."
+    if any(each.signpost for each in survivors):
+        return "The survivor guard: an index line or a bare label cannot stand for a statement."
     return _other_owner([retired, *survivors])
 
 
 def _other_owner(statements: Sequence[Statement]) -> str | None:
     if len({each.tenant for each in statements}) > 1:
         return "The owner guard: the statements belong to different owners."
+    if any(starmap(namesakes, combinations({s.subject: s for s in statements}.values(), 2))):
+        return "The owner guard: the statements are about different things with one name."
     return None
 
 
@@ -177,10 +188,10 @@ def _meaning(statement: Statement) -> set[str]:
 def _other_place(retired: Statement, survivors: Sequence[Statement]) -> Iterator[str]:
     """Objects when the subject or the nearest heading may be what tells the statements apart."""
     yield from _other_subject(retired, survivors)
-    above = retired.context[-1] if retired.context else ""
-    if above and all(each.context and each.context[-1] != above for each in survivors):
+    above, *theirs = ("".join(headings(each)[-1:]) for each in (retired, *survivors))
+    if above and all(theirs) and above not in theirs:
         lacking = Holdings(survivors).lacks(above)
-        rivals = Holdings([retired]).lacks(survivors[0].context[-1])
+        rivals = Holdings([retired]).lacks(theirs[0])
         if _kinds(lacking) & _kinds(rivals):
             yield f"The heading guard: the survivor does not stand under {quoted(lacking)}."
 

@@ -16,11 +16,16 @@ _VAGUE_NUMBERS = ("first", "one", "once", "一")
 _SINGLE = ("a", "an", "singl", "sole", "onli")
 
 
+def headings(statement: Statement) -> list[str]:
+    """What a statement stands under, without the numbers of a list's steps."""
+    return [each for each in statement.context if not re.fullmatch(r"\d+[.)]", each)]
+
+
 class Holdings:
     """All that some statements say, counting their subjects, headings and times."""
 
     def __init__(self, statements: Sequence[Statement]) -> None:
-        texts = [text for each in statements for text in (each.text, each.subject, *each.context)]
+        texts = [text for each in statements for text in (each.text, each.subject, *headings(each))]
         self.said = [word for each in statements for word in words(each.text)]
         self.words = [word for text in texts for word in words(text)]
         self._text = "\n".join(" ".join(as_read(text).split()) for text in texts)

@@ -70,7 +70,8 @@ def _narrowed(retired: Sequence[Word], survivor: Sequence[Word]) -> str | None:
     added = [w for w in _near(retired, survivor) if w.key not in ours and w.kind != "grammar"]
     is_rule = any(w.kind == "negation" or w.text.lower() in _SWEEPING for w in retired)
     is_within = {w.key for w in retired if w.kind != "grammar"} <= {w.key for w in survivor}
-    if not is_rule:
+    rest = [w.key for w in survivor[len(retired) :][:1]]
+    if not is_rule or (rest == ["and"] and all(w.kind != "negation" for w in retired)):
         added = [word for word in added if word.text.lower() in _NARROWING]
     if is_within and added:
         return f"The scope guard: {quoted(added)} may make the survivor narrower."
@@ -102,7 +103,7 @@ def _is_kept(word: Word, kept: set[str], survivor: Sequence[Word]) -> bool:
         written = word.text.lower()
         return any(
             other.text.lower() == written
-            or _is_same_nation(written, other.text.lower())
+            or is_same_nation(written, other.text.lower())
             or _is_declined(written, other.text.lower())
             or (other.key == word.key and _may_inflect(word, other))
             for other in survivor
@@ -122,7 +123,7 @@ def _is_declined(one: str, other: str) -> bool:
     return bool(re.fullmatch(r"([а-я]{4,})[а-я]{0,2} \1[а-я]{0,2}", f"{one} {other}"))
 
 
-def _is_same_nation(one: str, other: str) -> bool:
+def is_same_nation(one: str, other: str) -> bool:
     """Whether one is a country and the other its adjective, as Italy and Italian are."""
     for place, people in permutations((one, other)):
         found = re.fullmatch(r"(\w{4,}?)(?:i?ans?|ese|ish)", people)

@@ -7,6 +7,7 @@ clause is compared with the clause that shares the most words with it.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from curation.guards.details import headings
 from curation.guards.words import Word, stem, words
 from curation.memory import lexicon
 from curation.memory.snapshot import Statement
@@ -83,7 +84,7 @@ def _closest(clause: _Clause, theirs: Sequence[_Clause]) -> list[_Clause]:
 
 def _clauses(statement: Statement) -> list[_Clause]:
     """A short heading or a parent that ends in a colon, such as "Never:", negates all under it."""
-    above = statement.context[-1].strip("*_ ") if statement.context else ""
+    above = "".join(headings(statement)[-1:]).strip("*_ ")
     leads_in = above.endswith(":") or len(above.split()) <= 3
     inherited = [word for word in words(above) if leads_in and word.kind == "negation"]
     found = []

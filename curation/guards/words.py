@@ -65,7 +65,6 @@ _NEGATING_FORM = re.compile(
     r"|\w+m[ıiuü]yor\w*|\w{2,}(?:madı|medi|maz|mez)"  # Turkish
 )
 _NEGATIONS = lexicon.NEGATIONS | lexicon.FOREIGN_NEGATIONS
-_OPENERS_KEYS = lexicon.OPENERS | {f"{word}s" for word in lexicon.OPENERS}
 
 
 def as_read(text: str) -> str:
@@ -204,7 +203,7 @@ def is_opener(clause: Sequence[Word]) -> bool:
         return False
     first = clause[0].text.lower()
     return (
-        first in _OPENERS_KEYS
+        first in lexicon.OPENING_VERBS
         or bool(re.fullmatch(r"\w{3,}(?:ed|ing)|\w{5,}ly", first))
         or clause[1].text in ("a", "an", "the", "are", "were", "in", "on", "at", "to", "with")
     )

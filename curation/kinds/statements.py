@@ -1,11 +1,13 @@
 """The kind `statements`: repeated, covered, outdated and contradictory statements."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 
-from curation.guards import veto_merge, veto_supersede
+from curation.guards import recorded_order, veto_merge, veto_supersede
 from curation.kinds.case import Case, fingerprint, recorded
+from curation.kinds.copies import Timeline, certain_groups, merge_of
 from curation.kinds.kind import Kind, Nominee, Survey
 from curation.memory.changes import Change, Retire
 from curation.memory.snapshot import Statement
@@ -23,10 +25,14 @@ OPTIONS = (
     "contradiction",
     "distinct",
 )
+_UNCERTAIN_COPY = 0.75
+"""The value of a question on two copies. Most such stay, so closer calls on the docket go first."""
+_MOST_UNCERTAIN = 4
+"""A line that recurs more often than this is a log's. Only its last copies are asked about."""
 
 
 def pair_case(one: Statement, other: Statement, similarity: float) -> Case:
-    return _pair_nominee(one, other, similarity, _hashed).case()
+    return _pair_nominee(one, other, similarity, _hashed, None).case()
 
 
 def _hashed(text: str) -> tuple[str, str]:
@@ -35,89 +41,139 @@ def _hashed(text: str) -> tuple[str, str]:
 
 
 def _pair_nominee(
-    a: Statement, b: Statement, similarity: float, hashed: Callable[[str], tuple[str, str]]
+    a: Statement,
+    b: Statement,
+    similarity: float,
+    hashed: Callable[[str], tuple[str, str]],
+    timeline: Timeline | None,
 ) -> Nominee:
     # Labels follow a hash of the texts: the same in every run, and no hint of age or position.
-    if hashed(b.text) < hashed(a.text):
+    if (hashed(b.text), b.subject, b.context) < (hashed(a.text), a.subject, a.context):
         a, b = b, a
-    mark = fingerprint("pair", a.tenant, a.subject, hashed(a.text)[1], hashed(b.text)[1])
+    parts: list[object] = [a.tenant, a.subject, hashed(a.text)[1], hashed(b.text)[1]]
+    if a.context or b.context or a.subject != b.subject:
+        parts += [a.context, b.subject, b.context]
+    if hashed(a.text) == hashed(b.text):
+        parts += [recorded(a), recorded(b)]
+    mark = fingerprint("pair", *parts)
     value = round(min(max(similarity, 0.0), 0.99), 4)
-    return Nominee(value, mark, partial(_pair_case, a, b, value, mark))
+    return Nominee(value, mark, partial(_pair_case, a, b, value, mark, timeline), subject=a.subject)
 
 
-def _pair_case(a: Statement, b: Statement, value: float, mark: str) -> Case:
-    shorter_first = ("a", "b") if len(a.text) < len(b.text) else ("b", "a")
+def _pair_case(
+    a: Statement, b: Statement, value: float, mark: str, timeline: Timeline | None
+) -> Case:
+    shown: Json = {"subject": a.subject, "a": _shown(a, b), "b": _shown(b, a)}
+    rival = timeline and timeline.rival(a, b)
+    if rival:
+        shown["recordedBetween"] = {"text": rival.text, **recorded(rival)}
+    order = recorded_order(a, b)
+    if order and (rival or order.earlier.time != order.later.time or len(a.text) == len(b.text)):
+        first = "a" if order.earlier is a else "b"
+    else:
+        first = "a" if len(a.text) < len(b.text) else "b"
+    changes = {
+        key: Retire(retired=(retired,), survivor=survivor)
+        for key, retired, survivor in (("a", a, b), ("b", b, a))
+        # A value that came back is the current one only through its later statement.
+        if not retired.read_only and not (rival and order and order.later is retired)
+    }
+    accepted = {
+        "duplicate": "ab" if first == "a" else "ba",
+        "a_covers_b": "b",
+        "b_covers_a": "a",
+        "a_supersedes_b": "b",
+        "b_supersedes_a": "a",
+    }
     return Case(
         kind=STATEMENTS.name,
         fingerprint=mark,
         question="How do statements a and b relate?",
         options=OPTIONS,
-        shown={"subject": a.subject, "a": _shown(a), "b": _shown(b)},
+        shown=shown,
         value=value,
         statements=(a, b),
         removals={
-            "duplicate": shorter_first,
-            "a_covers_b": ("b",),
-            "b_covers_a": ("a",),
-            "a_supersedes_b": ("b",),
-            "b_supersedes_a": ("a",),
+            option: possible
+            for option, keys in accepted.items()
+            if (possible := tuple(key for key in keys if key in changes))
         },
-        changes={"a": Retire(retired=(a,), survivor=b), "b": Retire(retired=(b,), survivor=a)},
+        changes={**changes},
         flags=("contradiction",),
     )
 
 
-def _shown(statement: Statement) -> Json:
-    return {"text": statement.text, **recorded(statement)}
+def _shown(statement: Statement, other: Statement) -> Json:
+    shown: Json = {"text": statement.text, **recorded(statement)}
+    if statement.subject != other.subject:
+        shown["subject"] = statement.subject
+    return shown | ({"under": list(statement.context)} if statement.context else {})
 
 
-def _copy_cases(copies: tuple[Statement, ...]) -> Iterator[Case]:
-    """Group identical statements. Those that say "today" on other days get a case to be vetoed."""
-    groups: list[list[Statement]] = []
-    by_day: dict[object, list[Statement]] = {}
+def _copy_nominees(
+    copies: Sequence[Statement], timeline: Timeline, pair: Callable[..., Nominee]
+) -> Iterator[Nominee]:
+    """Merge by rule the copies that are surely one, and ask a jury about those that remain."""
+    by_subject: dict[str, list[Statement]] = {}
     for copy in copies:
-        day = copy.time and copy.time.date()
-        nearby = filter(None, [*groups[:1], by_day.get(day)])
-        home = next((group for group in nearby if not veto_merge(copy, group[0])), None)
-        if home is None:
-            groups.append(home := [])
-            by_day.setdefault(day, home)
-        home.append(copy)
-    for group in groups:
-        if len(group) > 1:
-            day = group[0].time and group[0].time.date()
-            yield _copies_case(group, "copies" if group is groups[0] else f"copies of {day}")
-    if len(groups) > 1:
-        yield _copies_case([group[0] for group in groups], "copies across days")
+        by_subject.setdefault(copy.subject, []).append(copy)
+    remaining = []
+    for same in by_subject.values():
+        for at, group in enumerate(certain_groups(same, timeline)):
+            merge = merge_of(group)
+            remaining += merge.survivors
+            if merge.retired:
+                yield Nominee.of(_copies_case(merge, at))
+    for one, other in pairwise(remaining[-_MOST_UNCERTAIN:]):
+        if not (one.read_only and other.read_only):
+            yield pair(one, other, _UNCERTAIN_COPY)
 
 
-def _copies_case(copies: list[Statement], label: str) -> Case:
-    first = copies[0]
+def _copies_case(merge: Retire, number: int) -> Case:
+    copies = (*merge.survivors, *merge.retired)
+    kept = copies[0]
+    label = f"copies {number}" if number else "copies"
     return Case(
         kind=STATEMENTS.name,
-        fingerprint=fingerprint(label, first.tenant, first.subject, normalise(first.text)),
+        fingerprint=fingerprint(label, kept.tenant, kept.subject, normalise(kept.text)),
         question=f"Are these {len(copies)} copies of one statement?",
         options=("duplicate", "distinct"),
-        shown={"subject": first.subject, "text": first.text, "copies": len(copies)},
+        shown={"subject": kept.subject, "text": kept.text, "copies": len(copies)},
         value=1.0,
-        statements=tuple(copies),
+        statements=copies,
         removals={"duplicate": ("copies",)},
-        changes={"copies": Retire(retired=tuple(copies[1:]), survivor=first)},
+        changes={"copies": merge},
         settled=Settlement(verdict="duplicate", removes="copies", basis="Identical text."),
     )
 
 
 def _nominate(survey: Survey) -> list[Nominee]:
+    statements = [each for each in survey.snapshot.statements if not each.signpost]
     found = nominate(
-        survey.snapshot.statements,
+        statements,
         survey.embedder,
         retired=survey.lineage.retired,
         index_dir=survey.index_dir,
         progress=survey.progress,
+        across_subjects=survey.layout == "markdown",
     )
-    hashed = cache(_hashed)
-    copies = [Nominee.of(case) for copies in found.copies for case in _copy_cases(copies)]
-    return copies + [_pair_nominee(each.a, each.b, each.similarity, hashed) for each in found.pairs]
+    timeline = Timeline(statements)
+    pair = partial(_pair_nominee, hashed=cache(_hashed), timeline=timeline)
+    nominees = [each for copies in found.copies for each in _copy_nominees(copies, timeline, pair)]
+    # A text stands in a pair through its newest copy that the merge by rule leaves in place.
+    gone = {
+        each.id: merge.survivors[0]
+        for nominee in nominees
+        if nominee.value == 1 and isinstance(merge := nominee.case().changes["copies"], Retire)
+        for each in merge.retired
+    }
+    last = {copies[0].id: max(copies, key=timeline.place) for copies in found.copies}
+    newest = {first: gone.get(copy.id, copy) for first, copy in last.items()}
+    for each in found.pairs:
+        a, b = newest.get(each.a.id, each.a), newest.get(each.b.id, each.b)
+        if not (a.read_only and b.read_only):
+            nominees.append(pair(a, b, each.similarity))
+    return nominees
 
 
 def advisory_case(absorbed: Statement, replacement: Statement, value: float) -> Case:
@@ -129,7 +185,7 @@ def advisory_case(absorbed: Statement, replacement: Statement, value: float) -> 
             "advisory": True,
             "fingerprint": fingerprint("advisory", old, case.fingerprint),
             "removals": {option: (old,) for option, keys in case.removals.items() if old in keys},
-            "changes": {old: case.changes[old]},
+            "changes": {key: change for key, change in case.changes.items() if key == old},
         }
     )
 

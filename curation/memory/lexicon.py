@@ -17,6 +17,8 @@ PRONOUNS = word_set(
     """i me my we us our you your he him his she her it its they them their this that these those
     someone somebody something some there"""
 )
+POINTING = word_set("it its this that these those they their he his she her")
+"""A statement that opens with one of these is about something named before it."""
 GRAMMAR = (BE | ARTICLES | PRONOUNS) | word_set(
     """has have had do does did and or but also of in on at to for from by with as into onto
     via through which who whom whose where than then s"""
@@ -62,6 +64,11 @@ OPENERS = word_set(
     speak start store support take todo try update use user want work write done all new ok"""
 )
 """Ordinary words that often open a note or are written in capitals, and so are not names."""
+OPENING_VERBS = OPENERS | {f"{word}s" for word in OPENERS}
+COMMANDS = word_set(
+    "run runs make git docker cargo go yarn pip import imports call calls type use uses"
+)
+"""Words that a command or a package's name tends to follow."""
 NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "de", "non", "anti")
 
 MONTHS = spellings(

@@ -46,21 +46,26 @@ def nominate(
     retired: Iterable[Statement] = (),
     index_dir: Path | None = None,
     progress: Progress | None = None,
+    across_subjects: bool = False,
 ) -> Nominations:
     """Nominate within each subject and tenant, at most five candidates a statement.
 
     The `retired` compete for places and are then left out, so that retiring a statement opens
-    no place for a weaker candidate.
+    no place for a weaker candidate. With `across_subjects`, a tenant's subjects count as one.
     """
     subjects: dict[tuple[str, str], _Copies] = {}
+
+    def scope(statement: Statement) -> tuple[str, str]:
+        return statement.tenant, "" if across_subjects else statement.subject
+
     for statement in statements:
-        texts = subjects.setdefault((statement.tenant, statement.subject), {})
+        texts = subjects.setdefault(scope(statement), {})
         texts.setdefault(normalise(statement.text), []).append(statement)
     copies = [tuple(same) for texts in subjects.values() for same in texts.values() if same[1:]]
 
     subjects = {subject: texts for subject, texts in subjects.items() if len(texts) > 1}
     for statement in retired:
-        if (subject := (statement.tenant, statement.subject)) in subjects:
+        if (subject := scope(statement)) in subjects:
             subjects[subject].setdefault(normalise(statement.text), [])
 
     vectors = embedder.embed([text for texts in subjects.values() for text in texts], progress)

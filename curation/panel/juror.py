@@ -4,15 +4,19 @@ import asyncio
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 from agents.juror import Juror, Scene
 from curation.inference.downloads import model_files
 from curation.kinds.case import fingerprint
-from curation.kinds.statements import STATEMENTS
+from curation.kinds.statements import OPTIONS, STATEMENTS
 from curation.panel import EntailmentJudge, Panellist
 from curation.panel.entailment import FILES
+from curation.panel.places import Placed
+from curation.panel.wording import compare
 from protocols.events import FailBallot, Join, ModelCall
 from protocols.minutes import Vote
+from protocols.model import Json
 from protocols.state import Standing
 
 JUDGED_KINDS = (STATEMENTS.name,)
@@ -29,7 +33,7 @@ class LocalJuror:
         self.seat = Join(model=panellist.model, family=panellist.family, can_argue=False)
         self._model = panellist.model
         self._judge = EntailmentJudge(panellist)
-        self._waiting: list[tuple[Standing, asyncio.Future[Vote]]] = []
+        self._waiting: list[tuple[Standing, asyncio.Future[Vote | FailBallot]]] = []
         self._worker: asyncio.Task[None] | None = None
 
     async def load(self) -> None:
@@ -40,7 +44,10 @@ class LocalJuror:
         if motion.kind not in JUDGED_KINDS:
             detail = f"An entailment model cannot judge {motion.kind} motions."
             return FailBallot(motion_id=motion.id, failure="abstained", detail=detail)
-        vote: asyncio.Future[Vote] = asyncio.get_running_loop().create_future()
+        if set(motion.options) != set(OPTIONS):
+            detail = "An entailment model can judge only a pair of statements."
+            return FailBallot(motion_id=motion.id, failure="abstained", detail=detail)
+        vote: asyncio.Future[Vote | FailBallot] = asyncio.get_running_loop().create_future()
         self._waiting.append((standing, vote))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
@@ -50,7 +57,7 @@ class LocalJuror:
         """Judge the waiting ballots in batches of like length."""
         loop = asyncio.get_running_loop()
         while waiting := [each for each in self._waiting if not each[1].done()]:
-            waiting.sort(key=lambda each: sum(map(len, _texts(each[0]))))
+            waiting.sort(key=lambda each: sum(len(side.text) for side in _pair(each[0])))
             batch, self._waiting = waiting[:_BATCH], waiting[_BATCH:]
             try:
                 votes = await loop.run_in_executor(_bench, self._vote, [each for each, _ in batch])
@@ -64,23 +71,28 @@ class LocalJuror:
                     asked.set_result(vote)
         self._waiting = []
 
-    def _vote(self, motions: list[Standing]) -> list[Vote]:
+    def _vote(self, motions: list[Standing]) -> list[Vote | FailBallot]:
         self._judge.load()
-        pairs = [_texts(standing) for standing in motions]
         started = time.perf_counter()
-        opinions = self._judge.judge(pairs)
-        seconds = round((time.perf_counter() - started) / len(pairs), 4)
-        return [
-            Vote(
-                motion_id=standing.motion.id,
-                verdict=opinion.verdict,
-                reason=opinion.reason,
-                calls=(
-                    ModelCall(model=self._model, prompt_hash=fingerprint(pair), seconds=seconds),
-                ),
+        wordings = [compare(*_pair(standing)) for standing in motions]
+        opinions = self._judge.weigh(wordings)
+        seconds = (time.perf_counter() - started) / (sum(each.scored for each in opinions) or 1)
+        ballots: list[Vote | FailBallot] = []
+        for standing, wording, opinion in zip(motions, wordings, opinions, strict=True):
+            motion_id, read = standing.motion.id, fingerprint((wording.a, wording.b))
+            if wording.relation == "foreign":
+                ballots.append(
+                    FailBallot(motion_id=motion_id, failure="abstained", detail=opinion.reason)
+                )
+                continue
+            call = ModelCall(model=self._model, prompt_hash=read, seconds=round(seconds, 4))
+            calls = (call,) if opinion.scored else ()
+            ballots.append(
+                Vote(
+                    motion_id=motion_id, verdict=opinion.verdict, reason=opinion.reason, calls=calls
+                )
             )
-            for standing, pair, opinion in zip(motions, pairs, opinions, strict=True)
-        ]
+        return ballots
 
 
 async def download_models(jurors: Iterable[Juror]) -> None:
@@ -90,6 +102,12 @@ async def download_models(jurors: Iterable[Juror]) -> None:
             await asyncio.to_thread(model_files, juror.seat.model, FILES)
 
 
-def _texts(standing: Standing) -> tuple[str, str]:
+def _pair(standing: Standing) -> tuple[Placed, Placed]:
     shown = standing.motion.exhibit["shown"]
-    return shown["a"]["text"], shown["b"]["text"]
+
+    def placed(side: Json) -> Placed:
+        place = (side.get("subject", shown["subject"]), *side.get("under", ()))
+        time = datetime.fromisoformat(side["recorded"]) if "recorded" in side else None
+        return Placed(side["text"], place, time, "recordedBetween" in shown)
+
+    return placed(shown["a"]), placed(shown["b"])

@@ -1,127 +1,109 @@
-"""What the wording of a pair must show before an entailment model's score is believed.
+"""What the wording of a pair allows the panel to conclude, before any model is asked.
 
-These models learnt from captions and prose. On terse technical notes they see entailment in a
-shared topic, and contradiction in any two different facts.
+These models learnt from captions and prose. They see entailment in a shared topic, and in almost
+any longer sentence that contains a shorter one. So a removal needs a restatement or a cover by the
+wording, and the models can only confirm it. Whatever else the panel meets, it keeps.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from curation.guards import veto_merge
 from curation.guards.merge import negation, opposites
-from curation.guards.words import Word, stem, words
+from curation.guards.words import Word, as_read, words
 from curation.memory import lexicon
+from curation.memory.snapshot import Statement
+from curation.panel.cover import is_covered
+from curation.panel.english import is_english
+from curation.panel.places import Placed, why_apart
+from curation.panel.restatement import is_reworded, is_under_way, why_not_restated
 
-_HEDGES = frozenset(
-    stem(word)
-    for word in lexicon.word_set(
-        """may might could would should will shall maybe perhaps possibly probably likely
-        potentially if unless whenever until only except plan propose consider intend want hope
-        expect aim goal todo need try attempt pending future eventually soon partly partially
-        mostly sometimes allegedly reportedly supposedly claim believe think thought suggest
-        recommend seem whether evaluate investigate temporarily"""
-    )
+Relation = Literal["foreign", "apart", "opposed", "restated", "reworded", "a_covers", "b_covers"]
+LONGEST = 2000
+"""Characters. No model reads more than about this much of a pair."""
+
+_LABEL = re.compile(
+    r"^(?:note|nb|fyi|important|reminder|remember|fact): +(?=\w)|successfully ", re.IGNORECASE
 )
-_ALIKE = lexicon.spellings(
-    "may might can could, if whether, try tries trying attempt attempts attempting, only just"
-)
-_LIMITS = frozenset(
-    stem(word)
-    for word in lexicon.word_set(
-        """when while during once after before can or almost nearly say said ask used some few
-        locally staging production experimental draft mock fake old legacy previous prior
-        deputy vice assistant acting interim candidate possible potential"""
-    )
-)
-"""Words that narrow a statement when added to it, though a paraphrase may bring them in."""
+"""Words that add nothing to a claim."""
+_SENTENCES = re.compile(r"(?<=[a-z]{2}[.!]) (?=[A-Z])")
 
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    fuller: Literal["a", "b"] | None
-    """The statement that plainly has more words of meaning, and so should be the survivor."""
-    contained: bool
-    """The fuller one has every word of the other in order, and does not narrow it."""
-    near: bool
-    """At most three words of meaning are not shared, and none of them narrows."""
-    obstacle: str | None
-    """Why neither may stand for the other, whatever the scores."""
-    opposed: bool
-    """The two say one thing but for a negation, an opposite or a value."""
+    relation: Relation
+    """`restated` has the same words of meaning, and `reworded` a synonym or two."""
+    a: str = ""
+    b: str = ""
+    """What the models should read: plain text, without the sentences that both have."""
+    obstacle: str = ""
+    """Why the two are apart."""
+    one_way: bool = False
+    """It is enough that one follows from the other, and that one is then kept."""
 
 
-def compare(a: str, b: str) -> Wording:
-    first, second = words(a), words(b)
-    only_a, only_b = _unshared(first, second), _unshared(second, first)
-    meant_a, meant_b = ([w for w in side if w.kind != "grammar"] for side in (only_a, only_b))
-    fuller: Literal["a", "b"] | None = None
-    if len(meant_a) > 2 * len(meant_b):
-        fuller = "a"
-    elif len(meant_b) > 2 * len(meant_a):
-        fuller = "b"
-    whole, part, added = (second, first, only_b) if fuller == "b" else (first, second, only_a)
-    return Wording(
-        fuller=fuller,
-        contained=bool(fuller) and _is_within(part, whole) and not any(map(_narrows, added)),
-        near=len(meant_a) + len(meant_b) <= 3 and not any(map(_narrows, meant_a + meant_b)),
-        obstacle=_other_things(only_a, only_b)
-        or _hedged(only_a, only_b)
-        or _other_tense(first, second),
-        opposed=_opposed(first, second, meant_a, meant_b),
+def compare(first: Placed, second: Placed) -> Wording:
+    if not (is_english(first.text) and is_english(second.text)):
+        return Wording("foreign")
+    if len(first.text) + len(second.text) > LONGEST:
+        return Wording("apart", obstacle="the pair is longer than I can read")
+    a, b = _plain(first.text), _plain(second.text)
+    obstacle = why_not_restated(a, b)
+    relation: Relation = "reworded" if is_reworded(a, b) else "restated"
+    if obstacle is None:
+        # Either may go, so it is enough that the guards let one.
+        obstacle = _guarded(first, second) and _guarded(second, first)
+    elif is_covered(b, a):
+        relation, obstacle = "a_covers", _guarded(second, first)
+    elif is_covered(a, b):
+        relation, obstacle = "b_covers", _guarded(first, second)
+    if obstacle and first.place == second.place and _opposed(words(a), words(b)):
+        return Wording("opposed", a, b, obstacle)
+    if obstacle := obstacle or why_apart(first, second):
+        return Wording("apart", obstacle=obstacle)
+    b = _spelt_as(a, b)
+    if relation == "reworded":
+        return Wording(relation, *_differing(a, b), one_way=is_under_way(a) and is_under_way(b))
+    return Wording(relation, a, b, one_way=True)
+
+
+def _plain(text: str) -> str:
+    return _LABEL.sub("", " ".join(as_read(text).replace("`", "").split()))
+
+
+def _guarded(retired: Placed, survivor: Placed) -> str | None:
+    """What a guard would say. Voting for what it will veto would only fill the review queue."""
+    old, new = (Statement("", "", each.text, time=each.time) for each in (retired, survivor))
+    reason = veto_merge(old, new)
+    return reason and reason[0].lower() + reason[1:].removesuffix(".")
+
+
+def _spelt_as(a: str, b: str) -> str:
+    """Write b's numbers and dates as a does. The models cannot tell that 60 minutes are 1 hour."""
+    spellings = {word.key: word.text for word in words(a) if word.kind in ("number", "date")}
+    for word in words(b):
+        if word.key in spellings and word.kind in ("number", "date"):
+            b = re.sub(rf"(?<!\w){re.escape(word.text)}(?!\w)", spellings[word.key], b, count=1)
+    return b
+
+
+def _differing(a: str, b: str) -> tuple[str, str]:
+    """Leave out the sentences that both have, since a model overlooks one word in a long text."""
+    ours, theirs = _SENTENCES.split(a), _SENTENCES.split(b)
+    return (
+        " ".join(each for each in ours if each not in theirs) or a,
+        " ".join(each for each in theirs if each not in ours) or b,
     )
 
 
-def _unshared(sentence: Sequence[Word], other: Sequence[Word]) -> list[Word]:
-    theirs = {word.key for word in other}
-    return [word for word in sentence if word.key not in theirs]
-
-
-def _is_within(part: Sequence[Word], whole: Sequence[Word]) -> bool:
-    """Whether `whole` has the words of `part` in order, and not as "dry-run" has "run"."""
-    rest = iter(whole)
-    return all(
-        any(other.key == word.key and ("-" in word.text or "-" not in other.text) for other in rest)
-        for word in part
-        if word.kind != "grammar"
+def _opposed(a: Sequence[Word], b: Sequence[Word]) -> bool:
+    """Whether the two say one thing but for a negation, an opposite or a value."""
+    only_a, only_b = (
+        [w for w in ours if w.kind != "grammar" and all(w.key != other.key for other in theirs)]
+        for ours, theirs in ((a, b), (b, a))
     )
-
-
-def _narrows(word: Word) -> bool:
-    recurring = word.kind == "date" and word.text.endswith("days")
-    return recurring or stem(word.text.lower()) in _LIMITS
-
-
-def _hedges(word: Word) -> bool:
-    lower = word.text.lower()
-    # "Optional" has the stem of "options", which hedges nothing.
-    return word.kind != "date" and (stem(lower) in _HEDGES or lower.startswith("optional"))
-
-
-def _other_things(only_a: list[Word], only_b: list[Word]) -> str | None:
-    ours, theirs = ([w.text for w in side if w.kind == "identifier"] for side in (only_a, only_b))
-    if ours and theirs:
-        return f'"{ours[0]}" and "{theirs[0]}" are different things'
-    return None
-
-
-def _hedged(only_a: list[Word], only_b: list[Word]) -> str | None:
-    ours, theirs = ({_ALIKE.get(word.text) for word in side} for side in (only_a, only_b))
-    for word in (*only_a, *only_b):
-        reworded = word.text in _ALIKE and _ALIKE[word.text] in ours & theirs
-        if _hedges(word) and not reworded:
-            return f'only one statement is qualified by "{word.text}"'
-    return None
-
-
-def _other_tense(a: Sequence[Word], b: Sequence[Word]) -> str | None:
-    tenses = {"is": "present", "are": "present", "am": "present", "was": "past", "were": "past"}
-    ours, theirs = ({tenses[w.text] for w in side if w.text in tenses} for side in (a, b))
-    if ours and theirs and ours.isdisjoint(theirs):
-        return "one statement speaks of the past and the other of the present"
-    return None
-
-
-def _opposed(a: Sequence[Word], b: Sequence[Word], only_a: list[Word], only_b: list[Word]) -> bool:
     differing = only_a + only_b
     if len(only_a) > 2 or len(only_b) > 2:
         return False

@@ -14,7 +14,7 @@ REMOVALS = {"duplicate", "a_covers_b", "b_covers_a"}
 FILLER = "The kiln log lists every firing in order. " * 70
 AGREED = {
     ("Receipts are kept for ninety days", "We keep receipts for 90 days"): "duplicate",
-    ("7 plugins installed", "7 plugins successfully installed"): "b_covers_a",
+    ("7 plugins installed", "7 plugins successfully installed"): "duplicate",
     ("The studio has an electric kiln", "The studio has a kiln"): "a_covers_b",
     ("The kiln is in use", "The kiln is not in use"): "contradiction",
     ("The oven limit is 4 trays", "The oven limit is 9 trays"): "contradiction",
