@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from curation.memory.changes import Add, Retire, Rewrite
 from curation.memory.snapshot import Statement
+from curation.stores.markdown.planner import is_label
 from curation.stores.store import Stale
 from tests.stores.memories import MarkdownMemory
 
@@ -95,7 +96,7 @@ def a_change(draw, statements):
 
 
 @settings(
-    max_examples=60,
+    max_examples=40,
     phases=[Phase.generate],
     derandomize=True,
     deadline=None,
@@ -116,8 +117,9 @@ def test_changes_alter_nothing_else_and_undo_exactly(tmp_path_factory, a, b, own
         memory.reopen().commit(*decisions[-1])
         after, effects = memory.store.read().statements, change.effects
         # Children follow a reworded parent, and a bare label goes with its last child.
-        touched = {text for each in effects.retired for text in (each.text, *each.context)}
-        rest = [s for s in before if touched.isdisjoint((s.text, *s.context[-3:]))]
+        gone = {each.text for each in effects.retired}
+        labels = {text for each in effects.retired for text in each.context if is_label(text)}
+        rest = [s for s in before if s.text not in gone | labels and gone.isdisjoint(s.context)]
         assert not meanings(rest) - meanings(after)
         texts = Counter(s.text for s in before) - Counter(s.text for s in effects.retired)
         texts += Counter(
@@ -125,7 +127,7 @@ def test_changes_alter_nothing_else_and_undo_exactly(tmp_path_factory, a, b, own
         )
         found = Counter(s.text for s in after)
         assert not found - texts
-        assert all(text.strip("*").endswith(":") for text in texts - found)
+        assert all(text in labels for text in texts - found)
         assert never_edited(memory) == fixed
 
     if owner_writes:

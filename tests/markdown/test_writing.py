@@ -29,6 +29,7 @@ def retire(memory, text="X", *by):
         ("a\r\n\r\nX", "a\r\n"),
         ("\ufeffX\n\n# H\n", "\ufeff# H\n"),
         ("> a\n>\n> X\n\nb\n", "> a\n\nb\n"),
+        ("Notes on 2\n- X\n\n- b\n", "Notes on 2\n- b\n"),
         ("1. a\n2. X\n3. b\n", "1. a\n3. b\n"),
         ("Do these in order:\n1. X\n2. b\n", "Do these in order:\n\n2. b\n"),
         ("- a\n- Out of scope:\n  - X\n- b\n", "- a\n- b\n"),

@@ -34,6 +34,7 @@ class Draft:
         """Remove blocks that have nothing but blank lines between them."""
         span = range(blocks[0].start, blocks[-1].end)
         ways: list[Way] = [(self._with_spare_blank(span), []), (span, []), (span, [""])]
+        ways.append((range(span.start, span.stop + self._is_blank(span.stop)), []))
         apart = (span, [lead_of(self.page, blocks[0], marker=False) + SEPARATOR])
         ways.insert(0 if self._parts_numbered_lists(blocks) else len(ways), apart)
         self._take_first(
