@@ -2,9 +2,9 @@
 
     python -m benchmarks.apply
 
-Each figure is one run in a warm process, from taking the memory's lease to the last signed event.
-"With health" adds the measuring that `mesh apply` and `mesh undo` do before and after. Random
-vectors stand in for the embedding model, whose results the meeting would have cached by then.
+Each figure is one run in a warm process: all that `mesh apply` or `mesh undo` does, and then the
+writing alone, without measuring the memory's health before and after. Random vectors stand in for
+the embedding model, whose results the meeting would have cached by then.
 """
 
 import asyncio
@@ -14,10 +14,12 @@ import string
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from curation.decisions.decision import decisions_of
+from curation.decisions.writer import MemoryWriter
 from curation.inference.embedding import DIMENSIONS, Embedder
 from mesh.runtime import open_runtime
 from mesh.settings import load_settings
@@ -46,38 +48,31 @@ def make_memory(path, megabytes, changes):
     return write_memory(path, **{f"Thing {n}": texts for n, texts in enumerate(notes)})
 
 
-async def timed(work):
-    start = time.process_time()
-    await work
-    return time.process_time() - start
+def clocked(work, spent):
+    async def timed(*arguments):
+        start = time.process_time()
+        await work(*arguments)
+        spent.append(time.process_time() - start)
 
-
-async def write(runtime, meeting_id, action):
-    async with runtime.curator.writing(meeting_id, None) as writer:
-        await getattr(writer, action)(await decisions_of(runtime.clerk, meeting_id))
+    return timed
 
 
 async def measure(runtime, folder, megabytes, changes):
-    figures = []
-    for with_health in (False, True):
-        path = make_memory(
-            folder / f"{megabytes}-{changes}-{with_health}.jsonl", megabytes, changes
-        )
-        original = path.read_bytes()
-        held = await curate(runtime, path, apply=False, max_motions=changes, max_changes=changes)
-        for action, status in (("apply", "applied"), ("undo", "undone")):
-            whole = getattr(runtime.curator, action)
-            work = whole(held.id) if with_health else write(runtime, held.id, action)
-            figures.append(await timed(work))
-            ended = await decisions_of(runtime.clerk, held.id)
-            assert [each.status for each in ended] == [status] * changes
-        assert path.read_bytes() == original
-    return figures
+    path = make_memory(folder / f"{megabytes}-{changes}.jsonl", megabytes, changes)
+    original, whole, writing = path.read_bytes(), [], []
+    held = await curate(runtime, path, apply=False, max_motions=changes, max_changes=changes)
+    for action, status in (("apply", "applied"), ("undo", "undone")):
+        with patch.object(MemoryWriter, action, clocked(getattr(MemoryWriter, action), writing)):
+            await clocked(getattr(runtime.curator, action), whole)(held.id)
+        ended = await decisions_of(runtime.clerk, held.id)
+        assert [each.status for each in ended] == [status] * changes
+    assert path.read_bytes() == original
+    return whole + writing
 
 
 async def main(folder):
     os.environ["MESH_HOME"] = str(folder / "home")
-    print("                      apply     undo   apply and undo with health")
+    print("                      apply     undo   writing alone: apply, undo")
     rows = []
     async with open_runtime(load_settings()) as runtime:
         runtime.curator.embedder = RandomEmbedder(folder / "embeddings")

@@ -7,7 +7,7 @@ many equal items there were before it, which tells whether it has been taken alr
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from curation.stores.file.document import Document, Observation, Place, Record, Row
@@ -65,7 +65,7 @@ class Step:
 
     def pack(self) -> str:
         """Serialise the step as ASCII, so that bytes which are not text survive any ledger."""
-        return json.dumps({name: value for name, value in asdict(self).items() if value != {}})
+        return json.dumps({name: value for name, value in vars(self).items() if value != {}})
 
     @classmethod
     def unpack(cls, packed: str) -> "Step":
