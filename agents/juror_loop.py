@@ -143,6 +143,16 @@ class _Turn:
             self._thoughts.discard(task)
         return None
 
+    async def _think_fairly(self, thought: Callable[[], Awaitable[T]]) -> T | None:
+        """As `_think`, but a call that failed while this process stood still is made again."""
+        stalled = self._seat.watch_for_stalls()
+        answer = await self._think(thought)
+        failed = answer if isinstance(answer, FailBallot | FailReading) else None
+        if failed and failed.failure in ("timeout", "error") and stalled() and not self._unfit:
+            self._seat.record_late_cost(failed)
+            return await self._think(thought)
+        return answer
+
     async def _watch(self) -> None:
         with suppress(MeshError):  # The loop itself meets a broken ledger next.
             await self._seat.until(self._passed)
@@ -175,7 +185,8 @@ class _Turn:
             await _together(self._report(scene, reading) for reading in rest)
 
     async def _report(self, scene: Scene, reading: Reading) -> Findings | FailReading | None:
-        report = await self._think(lambda: cast(Reader, self._juror).read(scene, reading))
+        reader = cast(Reader, self._juror)
+        report = await self._think_fairly(lambda: reader.read(scene, reading))
         if report is None and not self._over:
             detail = "The juror failed; its log says why."
             report = FailReading(reading_id=reading.id, failure="error", detail=detail)
@@ -207,7 +218,7 @@ class _Turn:
         if first and first.verdict:
             ballot = Vote(motion_id=motion_id, verdict=first.verdict, reason=first.reason)
         else:
-            ballot = await self._think(lambda: self._ask(scene, standing))
+            ballot = await self._think_fairly(lambda: self._ask(scene, standing))
         if ballot is None and not self._over:
             detail = "The juror failed; its log says why."
             ballot = FailBallot(motion_id=motion_id, failure="error", detail=detail)

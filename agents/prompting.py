@@ -145,6 +145,7 @@ def view(
         "question": standing and standing.motion.question,
         "options": standing.motion.options if standing else (),
         "shown": shown,
+        "found": bool(standing and standing.motion.finders),
         "ballots": _revealed(standing, juror, peers) if standing else [],
         "speeches": _heard(scene, thread, peers),
         "lookups": [

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from agents.citations import ToolCalled
@@ -105,6 +106,10 @@ class Seat:
         if calls:
             self._budget.settle(calls, await self.state())
         return None
+
+    def watch_for_stalls(self) -> Callable[[], bool]:
+        """A function that says whether this process has stood still since now."""
+        return partial(self._clerk.stalls.since, self._clerk.clock())
 
     def note(self, note: Note | Wait) -> None:
         self._notes.append(asyncio.create_task(self.submit(note)))

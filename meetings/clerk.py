@@ -43,10 +43,10 @@ class Clerk:
         self.notary = notary
         self.clock = clock
         self._mirrors = Mirrors(ledger, bus)
-        self._stalls = Stalls(lambda: self.clock())
+        self.stalls = Stalls(lambda: self.clock())
 
     async def close(self) -> None:
-        self._stalls.close()
+        self.stalls.close()
         await self._mirrors.close()
 
     async def convene(
@@ -94,7 +94,7 @@ class Clerk:
         Returns the first command's event, or None if it changed nothing. A retry with the same
         `key` returns the same event. With no command, only what is overdue is recorded.
         """
-        with self._stalls.using_ledger():
+        with self.stalls.using_ledger():
             mirror = await self._mirrors.get(meeting_id)
         if key is not None:
             key = hashlib.sha256(json.dumps([actor, key]).encode()).hexdigest()
@@ -146,7 +146,7 @@ class Clerk:
 
     async def state(self, meeting_id: str, *, fresh: bool = True) -> MeetingState:
         """A snapshot that will not change. Unless `fresh`, it may lag behind other processes."""
-        with self._stalls.using_ledger():
+        with self.stalls.using_ledger():
             return (await self._mirrors.get(meeting_id, fresh=fresh)).state
 
     async def wait(self, meeting_id: str, after: int, seconds: float | None = None) -> MeetingState:
@@ -178,7 +178,7 @@ class Clerk:
     ) -> Event | None:
         minutes = self._minutes(mirror)
         if not (commands and isinstance(commands[0], e.Resume)):
-            if self._stalls.held_up(mirror.state, mirror.recent[-1].time):
+            if self.stalls.held_up(mirror.state, mirror.recent[-1].time):
                 minutes.take(e.Resume(), None)
             minutes.advance()
             await self._reveal(mirror, minutes)
@@ -205,7 +205,7 @@ class Clerk:
             minutes.reveal(await self.ledger.sealed(mirror.meeting_id))
 
     async def _commit(self, mirror: Mirror, minutes: Minutes, entry: Entry) -> None:
-        with self._stalls.using_ledger(writing=True):
+        with self.stalls.using_ledger(writing=True):
             await self.ledger.append(entry)
         mirror.adopt(minutes.state, entry.events)
         self.bus.publish(entry.events)

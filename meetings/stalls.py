@@ -49,6 +49,11 @@ class Stalls:
         ended = self._ended.get(_SHORT_SECONDS if self._clock() >= deadline else _LONG_SECONDS)
         return state.phase is not None and ended is not None and last_event < ended
 
+    def since(self, began: datetime) -> bool:
+        """Whether a long stall has ended since that time."""
+        self._look()
+        return self._ended.get(_LONG_SECONDS, began) > began
+
     @contextmanager
     def using_ledger(self, *, writing: bool = False) -> Iterator[None]:
         """Count a call that hangs as a stall, and likewise the time from a failure to a write."""

@@ -9,8 +9,10 @@ import pytest
 from meetings import stalls
 from meetings.chain import utcnow
 from protocols.errors import Unavailable
+from protocols.events import FailBallot
 from protocols.minutes import Vote
 from tests.meeting_kit import open_clerk, play, seat, spec
+from tests.scripted_jurors import ScriptedJuror, hold
 
 BALLOT = Vote(motion_id="m1", verdict="graph", reason="It fits.")
 
@@ -59,3 +61,20 @@ async def test_a_juror_that_was_merely_slow_still_times_out(balloting):
     await clerk.submit(meeting, None)
     ballots = (await clerk.state(meeting)).motions["m1"].ballots
     assert {ballot.failure for ballot in ballots} == {"timeout"}
+
+
+async def test_a_call_that_timed_out_during_a_sleep_is_made_again(balloting):
+    clerk, meeting, ahead = balloting
+
+    def sleeps_once(scene, standing):
+        if ahead.wall:
+            return "graph"
+        ahead.clock = ahead.wall = 3_600
+        return FailBallot(motion_id="m1", failure="timeout")
+
+    jurors = [
+        ScriptedJuror("Ada", sleeps_once),
+        *(ScriptedJuror(n, "graph") for n in ("Ben", "Cy")),
+    ]
+    state, _ = await hold(clerk, meeting, jurors)
+    assert state.motions["m1"].tally.counts == {"graph": 3}
