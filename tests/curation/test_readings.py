@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from curation.decisions.decision import decisions_of
 from curation.decisions.docket import draw_up, nominations
 from curation.decisions.due import Due
 from curation.decisions.examined import mark_of
@@ -23,9 +24,10 @@ from curation.memory.snapshot import Snapshot, Statement
 from curation.readings import check_finding
 from curation.readings.packing import tokens_in
 from curation.stores import MemorySource
+from mesh.service.hosting import host
 from protocols.errors import BadInput
 from protocols.spec import Budget, MeetingSpec
-from tests.curation_kit import curate, notes_in, write_memory
+from tests.curation_kit import Held, convene, curate, notes_in, write_memory
 from tests.readings_kit import causes, moves, readers, verifies
 from tests.scripted_jurors import ScriptedReader, finding
 
@@ -260,14 +262,22 @@ async def test_a_year_of_weekly_rewrites_loses_no_planted_fact(runtime, tmp_path
         return "rewrite" if whole else "keep"
 
     jurors = [ScriptedReader("Ada", find, by_the_originals)]
-    choices = {"kinds": ("statements", "rewrites"), "protocol": "short"}
+
+    async def meet():
+        called = await convene(
+            runtime, memory, jurors, kinds=("statements", "rewrites"), protocol="short"
+        )
+        state = await host(runtime, called, jurors)
+        return Held(called, state, await decisions_of(runtime.clerk, called))
+
     runtime.curator.embedder = WordEmbedder()
     refused = 0
     for week, clay in enumerate(clays):
         notes, shelf = notes_in(memory), f"Shelf{week % 3}"
         notes[shelf].append(f"It holds {clay}")
         notes["Tests"].append(f"{week + 10} tests pass")
-        held = await curate(runtime, write_memory(memory, **notes), jurors, **choices)
+        write_memory(memory, **notes)
+        held = await meet()
         refused += held.statuses.count("kept")
 
     notes = notes_in(memory)
@@ -276,4 +286,4 @@ async def test_a_year_of_weekly_rewrites_loses_no_planted_fact(runtime, tmp_path
     assert notes["Tests"] == ["61 tests pass"]
     assert sum(map(len, notes.values())) <= 6
     await verifies(held)
-    assert (await curate(runtime, memory, jurors, **choices)).calls == 0
+    assert (await meet()).calls == 0
