@@ -151,3 +151,11 @@ def test_an_unreadable_source_says_which_layouts_can_be_read(tmp_path, content, 
     (tmp_path / "export").write_text(content)
     with pytest.raises(BadInput, match=f"{cause}.*Markdown file or folder.*Neo4j"):
         read(tmp_path / "export")
+
+
+def test_a_no_break_space_after_a_bullet_is_a_space(notes):
+    statements = notes("#\xa0Kiln\n-\xa0Fires\xa0daily\n-\xa0Is blue\n").store.read().statements
+    assert [(s.context, s.text) for s in statements] == [
+        (("Kiln",), "Fires daily"),
+        (("Kiln",), "Is blue"),
+    ]

@@ -14,8 +14,8 @@ from curation.stores.markdown.page import SEPARATOR, Block, Key, Page, unwrapped
 from curation.stores.markdown.steps import Step, spliced
 from curation.stores.store import Stale
 
-_QUOTED = re.compile(r"[ \t>]*")
-_MARKED = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)*")
+_QUOTED = re.compile(r"[ \t\xa0>]*")
+_MARKED = re.compile(r"[ \t\xa0>]*(?:(?:[-*+]|\d+[.)])[ \t\xa0]+)*")
 
 Way = tuple[range, list[str]]
 """Lines to take, and lines without endings to put in their place."""

@@ -23,6 +23,7 @@ SEPARATOR = "<!-- -->"
 """CommonMark's way to keep two lists apart."""
 LABEL_WORDS = 3
 _NESTING = 100
+_NO_BREAK = "\u00a0"
 
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": _NESTING, "inline_definitions": True})
@@ -120,7 +121,7 @@ def is_bare(text: str) -> bool:
 
 def unwrapped(content: str) -> str:
     """Join wrapped lines, so that a text is the same at any width. Fields keep their own lines."""
-    first, *rest = content.split("\n")
+    first, *rest = content.replace(_NO_BREAK, " ").split("\n")
     text, broken = _ESCAPE.sub(r"\1", first.strip()), first.endswith("  ")
     for line in rest:
         apart = broken or _BOLD_FIELD.match(line.strip()) or _EXPLAINS.match(line.strip())
@@ -165,7 +166,8 @@ class _Outline:
         self._frames = [_Frame()]
         if head:
             self._fixed(0, head)
-        tokens = _PARSER.parse("\n" * head + "".join(lines[head:]))
+        # Pasted text often has a no-break space after its bullets, and is meant as a list.
+        tokens = _PARSER.parse("\n" * head + "".join(lines[head:]).replace(_NO_BREAK, " "))
         for at, token in enumerate(tokens):
             name = token.type.rpartition("_")[0]
             if token.level >= _NESTING - 1:
@@ -237,7 +239,7 @@ class _Outline:
     def _paragraph(self, start: int, content: list[str], end: int) -> None:
         # CommonMark reads a bold line straight after a list as the end of its last item.
         for at in range(1, len(content)) if len(self._frames) > 2 else ():
-            line = self._lines[start + at].rstrip()
+            line = self._lines[start + at].replace(_NO_BREAK, " ").rstrip()
             if (_BOLD_FIELD.match(line) or _BOLD_LINE.fullmatch(line)) and line[0] in "*_":
                 if _EXPLAINS.match(line):
                     continue
