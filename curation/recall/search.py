@@ -25,6 +25,12 @@ _FIELDS = {
 
 
 def entry(statement: Statement, type_: str) -> Json:
+    # Without its context, a line from under "Out of scope:" would tell the caller the opposite.
+    extras = {
+        "context": list(statement.context),
+        "location": statement.location,
+        "disputed": statement.disputed and _mark(statement.disputed),
+    }
     return {
         "subject": statement.subject,
         "text": statement.text,
@@ -32,7 +38,7 @@ def entry(statement: Statement, type_: str) -> Json:
         "tenant": statement.tenant or None,
         "author": statement.source,
         "time": statement.time and stamp(statement.time),
-    } | ({"disputed": _mark(statement.disputed)} if statement.disputed else {})
+    } | {key: value for key, value in extras.items() if value}
 
 
 def _mark(dispute: Dispute) -> Json:

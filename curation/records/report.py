@@ -11,7 +11,7 @@ from curation.decisions.decision import Decision, Status, fold_decisions
 from curation.decisions.docket import Surveyed
 from curation.decisions.health import Health, HealthMeasured
 from curation.memory.changes import Change
-from curation.memory.snapshot import Skipped
+from curation.memory.snapshot import Skipped, Sparse
 from curation.records.absences import JurorFailure, juror_failures, unheard_motions
 from meetings.chain import Event, stamp
 from meetings.clerk import Clerk
@@ -28,6 +28,8 @@ class Quoted(Model):
 
 class DatedQuote(Quoted):
     time: str | None
+    context: Sparse[tuple[str, ...]] = Field((), description="The headings and parents above it.")
+    location: Sparse[str] = Field("", description="Its file and line, in Markdown.")
 
 
 class DecisionReport(Model):
@@ -155,7 +157,13 @@ def decision_report(decision: Decision) -> DecisionReport:
         status=decision.status,
         note=decision.note,
         statements=[
-            DatedQuote(subject=s.subject, text=s.text, time=stamp(s.time) if s.time else None)
+            DatedQuote(
+                subject=s.subject,
+                text=s.text,
+                time=stamp(s.time) if s.time else None,
+                context=s.context,
+                location=s.location,
+            )
             for s in case.statements
         ],
         entities=[entity.name for entity in case.entities],

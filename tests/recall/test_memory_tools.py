@@ -25,6 +25,9 @@ async def tools(request, tmp_path, monkeypatch):
     if layout == "file":
         (tmp_path / "memory.jsonl").touch()
         source = "source = 'memory.jsonl'"
+    elif layout == "markdown":
+        (tmp_path / "notes").mkdir()
+        source = "source = 'notes'"
     else:
         neo4j = request.getfixturevalue("neo4j")
         for name, value in neo4j.env.items():
@@ -51,7 +54,7 @@ def texts(result):
     return [each["text"] for each in result["results"]]
 
 
-@pytest.mark.parametrize("tools", ["file", *NEO4J_LAYOUTS], indirect=True)
+@pytest.mark.parametrize("tools", ["file", "markdown", *NEO4J_LAYOUTS], indirect=True)
 async def test_notes_are_stored_curated_and_found(tools):
     assert (await tools("remember", subject="Studio", content=SHORT))["stored"]
     second = await tools("remember", subject="Studio", content=LONG)
@@ -145,3 +148,10 @@ def test_the_glossary_follows_renames_within_a_tenant():
     glossary = Glossary([*renames, merge])
     assert [glossary.term("key", name) for name in "abcd"] == ["c", "c", "c", "d"]
     assert (glossary.entity("K-1", "t"), glossary.entity("K-1")) == ("K 1", "K-1")
+
+
+@pytest.mark.parametrize("tools", ["markdown"], indirect=True)
+async def test_a_markdown_line_is_found_with_its_place_and_parent(tools, tmp_path):
+    (tmp_path / "notes/plans.md").write_text("- Out of scope:\n  - Raku firing\n")
+    (found,) = (await tools("text_search", query="raku"))["results"]
+    assert (found["location"], found["context"]) == ("plans.md:2", ["Out of scope:"])
