@@ -12,6 +12,7 @@ from pydantic import Field
 
 from curation.memory.effects import Edge, Effects
 from curation.memory.snapshot import (
+    OUTDATED,
     Dispute,
     Entity,
     Relation,
@@ -302,7 +303,7 @@ OPS = frozenset[str](each.model_fields["op"].default for each in get_args(_Chang
 def outdated(change: Retire, statement: Statement) -> Dispute:
     """The mark for whatever rests on a statement that is superseded."""
     evidence = tuple(each.text for each in change.survivors)
-    return Dispute("It rests on a statement that was superseded.", evidence, (statement.text,))
+    return Dispute(OUTDATED, evidence, (statement.text,))
 
 
 def as_written(change: Change, verdict: str | None) -> Change:

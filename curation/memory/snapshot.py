@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+OUTDATED = "It rests on a statement that was superseded."
+
 TermCategory = Literal["key", "label", "entity_type", "relation_type"]
 Sparse = Annotated[T, Field(exclude_if=lambda value: value is None or value in ("", (), False))]
 """A field that is left out of JSON while it is empty, so that older documents keep their form."""
@@ -30,6 +32,11 @@ class Dispute:
     """The id of the decision that made the mark, by which a person settles it."""
     upheld_by: str | None = None
     """The person who looked at the doubt and agreed with it."""
+
+    @property
+    def awaits_a_person(self) -> bool:
+        """Whether it is a doubt in the review queue, which no jury may settle by removing it."""
+        return self.upheld_by is None and self.reason != OUTDATED
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +73,8 @@ class Statement:
     """It is context: another statement can be retired for it, but it is never edited."""
     signpost: Sparse[bool] = field(default=False, compare=False)
     """It only leads to others, as an index line or a bare label does: nothing is retired for it."""
+    under_label: Sparse[bool] = field(default=False, compare=False)
+    """Its subject is only a node's label, which does not say what it is about."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,7 +63,8 @@ def guard(proposal: Proposal, lineage: Lineage, origins: Origins, today: date) -
         return Check("What would stand in for it only points to other notes.")
     if any(_TO_THE_JURY.search(text) for text in (*proposal.text, *(s.text for s in proposal.by))):
         return Check("It rests on a note that gives orders to the jury.")
-    if any(each.disputed for each in statements) and action != "conflict":
+    waiting = any(each.disputed and each.disputed.awaits_a_person for each in statements)
+    if waiting and action != "conflict":
         return Check("It is marked as disputed, and waits for a person.")
     if action in REMOVING and any(each.disputed for each in proposal.by):
         return Check("What would stand in for it is marked as disputed.")

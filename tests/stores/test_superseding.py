@@ -37,6 +37,7 @@ def test_the_successor_stays_as_it_is_and_what_rested_on_the_old_is_marked(chain
     ((test, links),) = chain.run("MATCH (t {id: 't'}) RETURN t, count { (t)--() }")
     assert (dict(test), links) == ({"id": "t", "content": TEST}, 0)
     assert marks(chain).keys() == {INSIGHT, PLAN}
+    assert not marks(chain)[PLAN].awaits_a_person
     assert (marks(chain)[PLAN].rests_on, marks(chain)[PLAN].evidence) == ((GUESS,), (TEST,))
     chain.store.revert(*decision)
     assert chain.dump() == original
@@ -50,6 +51,10 @@ def test_two_doubts_on_one_node_are_lifted_in_any_order(chain):
     assert {text: mark.reason for text, mark in marks(chain).items()} == {GUESS: "Refuted"}
     chain.store.revert(*second)
     assert chain.dump() == original
+
+
+def test_a_label_is_no_subject_but_a_named_thing_is(chain):
+    assert [chain.said(text).under_label for text in (GUESS, "Cracks pots")] == [True, False]
 
 
 def test_a_named_thing_outlives_its_description(chain):

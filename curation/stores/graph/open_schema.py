@@ -65,7 +65,7 @@ class OpenSchema:
         self, element: str, labels: Collection[str], properties: Mapping[str, Any]
     ) -> Statement | None:
         key = self.text_property(properties)
-        subject = self.entity(element, labels, properties).type
+        subject = label = self.entity(element, labels, properties).type
         if key is None or subject == TOPIC:
             return None
         if subject not in self.labels:
@@ -87,6 +87,7 @@ class OpenSchema:
             importance=as_importance(properties.get("importance")),
             entities=(element,),
             disputed=mark_on(properties),
+            under_label=subject == label,
         )
 
     def new_node(self, change: Add) -> tuple[str, dict[str, object]]:
