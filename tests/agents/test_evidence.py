@@ -40,7 +40,7 @@ LINK = "Ines put our only storage server in the basement"
 
 @pytest.fixture
 def sitting(tmp_path):
-    """A runtime with one juror on each provider's format, all answering from one function."""
+    """A runtime with a juror that only votes on each provider's format, answering alike."""
 
     @asynccontextmanager
     async def sitting(answer, settings=""):
@@ -51,7 +51,10 @@ def sitting(tmp_path):
         ):
             seats = dict(zip(JURORS, (one, two, three), strict=True))
             config = tmp_path / "mesh.toml"
-            tables = [p.toml(name) + f'persona = "seat {name}"\n' for name, p in seats.items()]
+            tables = [
+                p.toml(name) + f'persona = "seat {name}"\nreads = false\n'
+                for name, p in seats.items()
+            ]
             config.write_text("".join(tables) + settings)
             async with open_runtime(load_settings(config)) as runtime:
                 jurors = [runtime.juror(*seat) for seat in runtime.settings.file.jurors.items()]
@@ -143,8 +146,8 @@ async def test_a_failing_embedder_stops_no_meeting(sitting, tmp_path, monkeypatc
     async with sitting(doubter) as (runtime, jurors, _):
         lodge = runtime.curator.lodge
 
-        async def lodge_then_fail(*arguments):
-            await lodge(*arguments)
+        async def lodge_then_fail(*arguments, **options):
+            await lodge(*arguments, **options)
             monkeypatch.setattr(Embedder, "_cache", failing)
 
         runtime.curator.lodge = lodge_then_fail
