@@ -43,7 +43,7 @@ def test_a_curation_reads_its_memory_and_history_twice(providers, folder, monkey
     assert notes_in(memory) == {"Studio": [LONG]}
     assert uses == {"read": 2, "history": 2}
     # Only the ledger knows the author, so the evidence was drawn from the attributed snapshot.
-    assert all("came from Imke" in each.requests[0].prompt for each in providers)
+    assert all("came from Imke" in each.requests[-1].prompt for each in providers)
 
 
 def test_a_registered_store_is_asked_only_what_it_can_carry_out(providers, folder, monkeypatch):
