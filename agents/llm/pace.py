@@ -9,6 +9,7 @@ The limits that providers state are not used, since tokens or other callers may 
 """
 
 import math
+from typing import NamedTuple
 
 PATIENCE_SECONDS = 300.0
 """Longer than any limit by the minute can refuse every call."""
@@ -26,6 +27,15 @@ class Exhausted(Exception):
     """The limit is not one that a meeting can wait out."""
 
 
+class _Spell(NamedTuple):
+    """A time in which calls got through, from a reopening to the next refusal."""
+
+    through: int = 0
+    began: float = 0
+    gap: float = 0
+    """What the gap had shrunk to by its end."""
+
+
 class Pace:
     def __init__(self) -> None:
         self._refused_since: float | None = None
@@ -39,6 +49,7 @@ class Pace:
         self._last_refusal = -math.inf
         self._spell_began: float | None = None
         self._spell_calls = 0
+        self._last_spell = _Spell()
         self._last_outage = 0.0
         self._fullest_spell = 0.0
         self._after_full_spell = False
@@ -63,14 +74,19 @@ class Pace:
             outage = (started - self._refused_since) / (2 if self.refusals == 1 else 1)
             self._last_outage = outage if self._after_full_spell else self._last_outage
             self._refused_since, self.refusals = None, 0
+        elif self._refused_since is not None and started > self._refused_since:
+            self._refused_since, self.refusals = self._last_refusal, 1  # Refused again since.
+            self._set_gap()
 
     def refuse(self, started: float, now: float, asked: float | None) -> None:
         """The call that began at `started` was refused, with a wait of `asked` if one was named."""
         if asked and asked > _LONGEST_WAIT:
             raise Exhausted(f"the provider asks for a wait of {asked / 60:.0f} minutes")
         if started <= self._last_refusal:
-            # It was on its way when another was refused, so it says nothing new of the pace.
+            # It was on its way when another was refused, and was counted as having got through.
             self._closed_until = max(self._closed_until, now + (asked or 0))
+            self._last_spell = self._last_spell._replace(through=self._last_spell.through - 1)
+            self._set_gap()
             return
         if self._refused_since is None:
             self._refused_since = now
@@ -87,10 +103,18 @@ class Pace:
                 asked = min(0.9 * self._last_outage, _LONGEST_GUESS)
         guess = min(_GUESS_SHARE * (now - self._refused_since), _LONGEST_GUESS)
         pause = asked or max(guess, _SHORTEST_PAUSE * min(self.refusals, 5))
-        if through and self._spell_began is not None:
-            # A spell may have been idle for the most part, so a gap grows only by steps.
-            longest = max(pause, 2 * self.gap)
-            self.gap = min(longest, (now + pause - self._spell_began) / through)
-        self._next = min(self._refused_since + self.gap, now + pause)
         self._closed_until, self._last_refusal = now + pause, now
+        if through:
+            self._last_spell = _Spell(through, self._spell_began or now, self.gap)
         self._spell_began, self._spell_calls = None, 0
+        self._set_gap()
+
+    def _set_gap(self) -> None:
+        spell, since = self._last_spell, self._refused_since
+        if since is None:
+            return
+        if spell.through > 0:
+            # A spell may have been idle, or a window's last call, so a gap grows only by steps.
+            longest = max((self._closed_until - since) / max(1, self._fullest_spell), 2 * spell.gap)
+            self.gap = min(longest, (self._closed_until - spell.began) / spell.through)
+        self._next = min(since + self.gap, self._closed_until)

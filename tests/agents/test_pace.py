@@ -78,6 +78,16 @@ def test_a_limit_that_has_lifted_is_soon_forgotten():
     assert now - then < 60
 
 
+def test_replies_that_come_after_the_next_refusal_still_count_as_progress():
+    pace = Pace()
+    for now in range(0, 1_000, 10):
+        pace.start(now)
+        pace.start(now + 1)
+        pace.refuse(now + 1, now + 2, 8)
+        pace.accept(now)
+        assert pace.delay(now + 10) == 0
+
+
 @pytest.mark.parametrize(("asked", "why"), [(None, "for 5 minutes"), (7200, "120 minutes")])
 def test_a_limit_that_cannot_be_waited_out_is_named(asked, why):
     with pytest.raises(Exhausted, match=why):
