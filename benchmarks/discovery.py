@@ -20,19 +20,20 @@ from mesh.runtime import open_runtime
 from mesh.server.mcp import build_server
 from mesh.settings import Environment, Settings, SettingsFile
 
+PROFILES = ("full", "discovery")
 ADDED_AGENTS = ADDED_TOOLS = 200
 
 
-async def listing_size(runtime, discovery):
+async def listing_size(runtime, profile):
     door = Authenticator(runtime.ledger)
-    async with Client(build_server(runtime, door, lambda _: Credentials(), discovery)) as client:
+    async with Client(build_server(runtime, door, lambda _: Credentials(), profile)) as client:
         listed = (await client.list_tools()).tools
     document = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in listed]
     return len(listed), len(json.dumps(document, separators=(",", ":")).encode())
 
 
 async def report(runtime, label):
-    (many, full), (few, small) = [await listing_size(runtime, each) for each in (False, True)]
+    (many, full), (few, small) = [await listing_size(runtime, each) for each in PROFILES]
     print(f"| {label} | {many} tools, {full:,} bytes ", end="")
     print(f"| {few} tools, {small:,} bytes | {1 - small / full:.1%} |")
 

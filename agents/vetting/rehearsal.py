@@ -74,7 +74,8 @@ async def _read(trial: Vetting, juror: ChatJuror) -> str:
         advice = f" {_ONLY_VOTES}" * (report.failure == "invalid")
         raise Unavailable(f"{juror.name}'s reading failed. {report.detail}{advice}")
     named = (each.get("statements") for each in report.findings if isinstance(each, dict))
-    return f"read, and {'found' if [_REPEATED] in named else 'missed'} the planted repeat"
+    found = any(each == [_REPEATED] for each in named)
+    return f"read, and {'found' if found else 'missed'} the planted repeat"
 
 
 def _numbered(trial: Vetting, number: int, pair: Pair) -> Standing:

@@ -9,6 +9,9 @@ from mesh.cli.shell import ConfigOption, run
 
 
 def mcp(
+    core: Annotated[
+        bool, typer.Option("--core", help="List the 15 main tools, and give brief results.")
+    ] = False,
     discovery: Annotated[
         bool, typer.Option("--discovery", help="List only the five tools that find the rest.")
     ] = False,
@@ -17,7 +20,11 @@ def mcp(
 ) -> None:
     """Serve MCP over stdio, and host the jury when no server does."""
     from mesh.server.logs import log_as_json
+    from mesh.server.mcp_profiles import Profile
     from mesh.server.mcp_transports import serve_stdio
 
+    if core and discovery:
+        raise typer.BadParameter("Give either --core or --discovery.")
+    profile: Profile = "core" if core else "discovery" if discovery else "full"
     log_as_json()
-    run(lambda runtime: serve_stdio(runtime, discovery=discovery, jury=jury), config)
+    run(lambda runtime: serve_stdio(runtime, profile=profile, jury=jury), config)

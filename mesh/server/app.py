@@ -23,6 +23,7 @@ from mesh.runtime import Runtime
 from mesh.server import metrics
 from mesh.server.feed import Feeds
 from mesh.server.health import health
+from mesh.server.mcp_profiles import PATHS
 from mesh.server.mcp_transports import http_endpoint
 from mesh.server.middleware import RequestChecks
 from mesh.server.openapi import openapi_document
@@ -51,8 +52,8 @@ async def open_app(runtime: Runtime, authenticator: Authenticator) -> AsyncItera
     app.router.add_websocket_route("/ws/meetings/{meetingId}", feeds.serve)
     runtime.clerk.bus.listen(_count)
     async with AsyncExitStack() as stack:
-        for path, discovery in (("/mcp", False), ("/mcp/discovery", True)):
-            mcp = await stack.enter_async_context(http_endpoint(runtime, authenticator, discovery))
+        for profile, path in PATHS.items():
+            mcp = await stack.enter_async_context(http_endpoint(runtime, authenticator, profile))
             app.router.routes += [
                 metrics.CountedRoute(each, mcp, methods=["POST", "DELETE"])
                 for each in (path, path + "/")

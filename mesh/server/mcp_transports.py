@@ -16,6 +16,7 @@ from mesh.access.identity import Authenticator, Credentials
 from mesh.access.sessions import subscribed_on
 from mesh.runtime import Runtime
 from mesh.server.mcp import Context, build_server
+from mesh.server.mcp_profiles import Profile
 from mesh.service.background import running
 from protocols.errors import Unavailable
 
@@ -53,7 +54,7 @@ class _Connections:
 
 @asynccontextmanager
 async def http_endpoint(
-    runtime: Runtime, authenticator: Authenticator, discovery: bool
+    runtime: Runtime, authenticator: Authenticator, profile: Profile
 ) -> AsyncIterator[ASGIApp]:
     """MCP as an ASGI app, to be mounted behind `RequestChecks`, which identifies the caller."""
 
@@ -63,7 +64,7 @@ async def http_endpoint(
         return replace(credentials, connection=context.request.headers.get(_CONNECTION_HEADER))
 
     manager = StreamableHTTPSessionManager(
-        build_server(runtime, authenticator, credentials_of, discovery),
+        build_server(runtime, authenticator, credentials_of, profile),
         stateless=True,
         json_response=True,
         max_request_body_size=runtime.settings.file.limits.body_bytes,
@@ -72,7 +73,7 @@ async def http_endpoint(
         yield _Connections(runtime, manager)
 
 
-async def serve_stdio(runtime: Runtime, *, discovery: bool, jury: bool) -> None:
+async def serve_stdio(runtime: Runtime, *, profile: Profile, jury: bool) -> None:
     """Serve one client until it hangs up. With MESH_TOKEN set, it acts as that token's owner."""
     token, connection = runtime.settings.env.token, secrets.token_hex(16)
     credentials = Credentials(
@@ -80,7 +81,7 @@ async def serve_stdio(runtime: Runtime, *, discovery: bool, jury: bool) -> None:
     )
     authenticator = Authenticator(runtime.ledger)
     await authenticator.identify(credentials)
-    server = build_server(runtime, authenticator, lambda context: credentials, discovery)
+    server = build_server(runtime, authenticator, lambda context: credentials, profile)
     try:
         async with running(runtime, jury=jury), stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

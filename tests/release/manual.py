@@ -74,7 +74,7 @@ def is_client_settings(document):
         if "command" in server:
             check_usage(server["args"])
         else:
-            assert server["url"].endswith("/mcp")
+            assert server["url"].endswith(("/mcp", "/mcp/core"))
     return bool(servers)
 
 

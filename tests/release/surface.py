@@ -12,7 +12,7 @@ import typer
 
 from mesh.cli import app
 from mesh.operations import all_operations
-from mesh.server.mcp import listing
+from mesh.server.mcp_profiles import listing
 from mesh.server.openapi import openapi_document
 from mesh.settings import Environment, SettingsFile
 from tests.release.exports import exports
@@ -76,9 +76,10 @@ def surface():
     found |= {f"MESH_{name.upper()}": {} for name in Environment.model_fields}
     settings = SettingsFile.model_json_schema(by_alias=False)
     found |= fields("settings", settings, settings)
-    for profile, discovery in (("tool", False), ("discovery tool", True)):
-        for tool in listing(discovery):
-            found |= fields(f"{profile} {tool.name}", tool.input_schema, tool.input_schema)
+    profiles = {"tool": "full", "core tool": "core", "discovery tool": "discovery"}
+    for label, profile in profiles.items():
+        for tool in listing(profile):
+            found |= fields(f"{label} {tool.name}", tool.input_schema, tool.input_schema)
     document = openapi_document(all_operations())
     for route, methods in document["paths"].items():
         for method, call in methods.items():

@@ -64,7 +64,8 @@ async def test_a_set_up_over_http(guarded, entry):
         assert scheme == "Bearer"
     path = entry["url"].removeprefix("http://127.0.0.1:8000")
     async with mcp_client(guarded, token, "legacy", path) as client:
-        assert (await use(client, "mesh_get_choices"))["memories"] == ["notes"]
+        assert len((await client.list_tools()).tools) == 15
+        assert (await use(client, "semantic_search", query="It floats."))["results"]
 
 
 async def test_the_set_up_over_stdio_hosts_the_jury_itself(scribe, tmp_path):
@@ -84,8 +85,7 @@ async def test_the_set_up_over_stdio_hosts_the_jury_itself(scribe, tmp_path):
             view = await use(
                 client, "mesh_get_meeting", meetingId=view["meetingId"], waitSeconds=30
             )
-    assert (view["outcome"], view["convener"]) == ("completed", "Desk")
-    assert view["motions"][0]["tally"]["verdict"] == "soup"
+    assert (view["outcome"], view["motions"][0]["verdict"]) == ("completed", "soup")
 
 
 async def test_the_example_juror_sits_a_whole_meeting(guarded):

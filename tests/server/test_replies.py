@@ -10,7 +10,7 @@ from mesh.operations import all_operations
 from mesh.operations.performing import failure_of, perform
 from mesh.operations.registry import Nothing, Operation, Request, operation
 from mesh.runtime import open_runtime
-from mesh.server.mcp import listing
+from mesh.server.mcp_profiles import listing
 from mesh.server.openapi import openapi_document
 from mesh.settings import load_settings
 from protocols.model import Json, Model
@@ -64,7 +64,7 @@ def test_an_operation_needs_a_result_model():
 
 
 def test_tools_are_listed_without_output_schemas():
-    assert not any(tool.output_schema for tool in listing(False) + listing(True))
+    assert not any(tool.output_schema for tool in listing("full") + listing("discovery"))
 
 
 @pytest.fixture
