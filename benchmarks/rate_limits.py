@@ -81,4 +81,4 @@ async def measure(limit, minute):
 
 if __name__ == "__main__":
     for each in LIMITS:
-        asyncio.run(measure(each, float(sys.argv[1]) if sys.argv[1:] else 12))
+        asyncio.run(measure(each, float(sys.argv[1]) if sys.argv[1:] else 20))

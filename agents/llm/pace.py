@@ -17,6 +17,7 @@ PATIENCE_SECONDS = 300.0
 _LONGEST_WAIT = 900
 _QUICKENING = 0.015
 """The gap shrinks by this share, times the number of calls since the last refusal."""
+_GAPS_IN_A_WINDOW = 8
 _SHORTEST_PAUSE = 0.05
 _LONGEST_GUESS = 60.0
 _GUESS_SHARE = 0.1
@@ -117,4 +118,6 @@ class Pace:
             # A spell may have been idle, or a window's last call, so a gap grows only by steps.
             longest = max((self._closed_until - since) / max(1, self._fullest_spell), 2 * spell.gap)
             self.gap = min(longest, (self._closed_until - spell.began) / spell.through)
-        self._next = min(since + self.gap, self._closed_until)
+        # A wait of many gaps ends a window, whose last call should not be held into the next one.
+        window = self._closed_until - since > _GAPS_IN_A_WINDOW * self.gap
+        self._next = since - self.gap if window else min(since + self.gap, self._closed_until)
