@@ -13,7 +13,7 @@ from typing import ClassVar
 
 from curation.decisions.history import History
 from curation.lineage.absorbed import lost, wording
-from curation.lineage.glossary import Name
+from curation.lineage.glossary import Glossary, Name
 from curation.memory.effects import statements_in
 from curation.memory.snapshot import Snapshot, Statement
 from curation.memory.text import normalise
@@ -115,7 +115,7 @@ class Familiar:
                 self._own.update(map(mark_of, statements_in(effects.added)))
                 self._own_terms.update(effects.types)
         self._formerly: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for old, new in history.lineage().glossary.successors.items():
+        for old, new in Glossary(each.change for each in history.applied()).successors.items():
             self._formerly[new.tenant, new.text].append(old.text)
 
     def knows(self, thing: Statement | Name, kinds: Iterable[str]) -> bool:

@@ -92,6 +92,11 @@ class Mover:
             if decision.jury == plan.jury and decision.status in _SETTLED and not decision.retry:
                 for statement in () if decision.case.advisory else decision.case.statements:
                     self._heard[wording(statement)].append(decision)
+        self._amended = {
+            each.case.found.amends: each
+            for each in history.decisions
+            if each.case.found and each.jury == plan.jury and not each.retry
+        }
         self._kept = _kept_by_people(history)
         self._ids = {
             key: {each.exhibit["handles"][one["id"]]: one["id"] for one in each.statements}
@@ -151,6 +156,7 @@ class Mover:
             raise BadInput(cause)
         originals = case.shown.get("standsFor", ())
         update = {"action": "rewrite", "objections": check.objections, "reason": amendment.reason}
+        update["amends"] = case.fingerprint
         amended = case_for(proposal, case.found.model_copy(update=update), case.value, originals)
         reading = standing.motion.reading
         reference = reference_to(proposal, originals, self._refs(reading))
@@ -213,6 +219,12 @@ class Mover:
             vouches = (*self._origins.absorbed((*going, *soon)), *(normalise(s.text) for s in soon))
             originals = [s.text for s in (*self._origins.originals((*going, *soon)), *soon)]
             case = case_for(proposal, _found(each, vouches), self._worth(proposal), originals)
+            # A finding that was amended is decided, or still waits, in its amended form.
+            amended = self._amended.get(case.fingerprint)
+            if amended and amended.status in _SETTLED:
+                each.cause = f"It was decided in {amended.id}."
+                continue
+            case = amended.case.model_copy(update={"settled": None}) if amended else case
             yield case.fingerprint, (case, each)
         yield from self._name_cases([each for each in candidates if each.proposal.names], nominated)
 

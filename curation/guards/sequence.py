@@ -49,7 +49,9 @@ def _evidence(a: Statement, b: Statement) -> Iterator[tuple[str, int]]:
     dated = _own_date(a), _own_date(b)
     yield "the dates that they are written under", _by_date(*dated)
     yield "their timestamps", _by_time(a.time, b.time)
-    yield "the meetings that first saw them", _by_time(a.first_seen, b.first_seen)
+    if a.first_seen and b.first_seen:  # However close two meetings were, they are two.
+        sign = (a.first_seen > b.first_seen) - (a.first_seen < b.first_seen)
+        yield "the meetings that first saw them", sign
     is_one_list = (a.tenant, a.subject, a.entities) == (b.tenant, b.subject, b.entities)
     if is_one_list and a.position is not None and b.position is not None:
         yield "the order in which they were added", a.position - b.position

@@ -28,6 +28,8 @@ class Found(Model):
     """They bind a jury of one family. A wider one may overrule them, unanimously."""
     vouches_for: tuple[str, ...] = ()
     """What its statements had absorbed, which the vote on it also answers for."""
+    amends: Sparse[str] = ""
+    """The fingerprint of the case that its finder turned into this one."""
 
 
 class Case(Model):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 # Spacing is content in quotations and code, and in the indentation of several lines.
@@ -18,6 +19,7 @@ _EMPHASIS = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 15)
 def normalise(text: str) -> str:
     """The form in which equal texts are merged by rule, with no jury.
 

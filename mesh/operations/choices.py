@@ -1,7 +1,7 @@
 """Who the caller is, and what a form for a new meeting can offer. No path or address is told."""
 
 from agents.llm.families import family_of
-from curation.kinds import KINDS
+from curation.kinds import KINDS, choose_kinds
 from mesh.access.callers import Role
 from mesh.access.sessions import known_names
 from mesh.jury.selection import is_local, standing_jury
@@ -58,6 +58,7 @@ async def get_choices(request: Request, arguments: Nothing) -> Choices:
     """List the jurors, participants, memories and protocols that a new meeting can name."""
     settings = request.runtime.settings
     memories, standing = tuple(settings.file.memories), standing_jury(settings)
+    usual = choose_kinds(settings.file.meetings.kinds)
     return Choices(
         jurors=tuple(
             JurorChoice(
@@ -76,6 +77,6 @@ async def get_choices(request: Request, arguments: Nothing) -> Choices:
             ProtocolChoice(name=name, phases=tuple(phase.name for phase in shipped(name).phases))
             for name in shipped_names()
         ),
-        kinds=tuple(KindChoice(name=k.name, by_default=k.by_default) for k in KINDS.values()),
+        kinds=tuple(KindChoice(name=name, by_default=name in usual) for name in KINDS),
         defaults=settings.file.meetings,
     )

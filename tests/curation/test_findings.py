@@ -1,10 +1,14 @@
 """From findings to changes, through whole meetings of scripted jurors who read."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
+from curation.decisions.decision import DecisionMade
 from curation.decisions.rulings import Judge, review_queue
+from curation.memory.changes import Retire
+from curation.records import rules_2
 from mesh import undo_async
 from protocols.events import FailBallot, FailReading
 from tests.curation_kit import curate, jury, notes_in, write_memory
@@ -155,6 +159,20 @@ async def test_an_objection_binds_one_family_and_is_overruled_by_two(runtime, tm
     await verifies(narrow)
     await verifies(wide)
 
+    # A record that claims the same of the narrow jury, or of a change not shown, does not verify.
+    (decision,), standing = narrow.decisions, narrow.state.motions["m1"]
+    change = decision.case.changes["a"]
+    made = DecisionMade(motion_id="m1", status="carried", verdict=decision.verdict, change=change)
+    assert "two families" in rules_2.check(narrow.state, standing, made, narrow.state.ended_at)
+    standing = wide.state.motions["m1"]
+    exhibit = standing.motion.exhibit | {"shown": {"a": {"text": old}, "b": {"text": "Other"}}}
+    misled = replace(standing, motion=standing.motion.model_copy(update={"exhibit": exhibit}))
+    assert "not shown" in rules_2.check(wide.state, misled, made, wide.state.ended_at)
+    survivors = rules_2.Survivors()
+    reverse = made.model_copy(update={"change": Retire.of(change.survivors, change.retired)})
+    assert survivors.check(standing, made) is None
+    assert "relies on" in survivors.check(standing, reverse)
+
 
 async def test_a_dry_run_and_findings_past_a_cap_are_not_read_again(runtime, memory):
     jurors = readers(moves("stale", *COUNTS[:3], by=COUNTS[3]), moves("repeat", SHORT, by=LONG))
@@ -236,9 +254,11 @@ async def test_a_finder_amends_a_split_removal_to_keep_the_detail(runtime, tmp_p
 
     jurors = readers(moves("repeat", detailed, by=LONG), names=("Ada",), amend=lambda s: [detail])
     jurors += readers(verdict=careful, names=("Ben",))
+    dry = await curate(runtime, memory, jurors, kinds=WITH_REWRITES, apply=False)
     held = await curate(runtime, memory, jurors, kinds=WITH_REWRITES)
 
-    assert {*notes_in(memory)["Studio"]} == {detail, LONG}
+    assert ({*notes_in(memory)["Studio"]}, held.calls) == ({detail, LONG}, 0)
+    await verifies(dry)
     await verifies(held)
 
 
