@@ -3,9 +3,22 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from unicodedata import normalize
+
+from rapidfuzz.distance import Levenshtein
 
 from curation.memory import lexicon
-from curation.memory.names import ENTITY, Words, base, is_mark, meaning, spelling, telling_words
+from curation.memory.names import (
+    ENTITY,
+    Words,
+    base,
+    is_mark,
+    meaning,
+    spelling,
+    telling_words,
+    words,
+)
+from curation.memory.snapshot import Entity
 
 _Sides = dict[str, set[tuple[int, int]]]
 """For each word, the lines on which it stands and its side of each."""
@@ -79,13 +92,32 @@ _SIDES = _sides([*_QUALIFIERS, *_RIVALS, *lexicon.CONTRASTS, _CALENDAR])
 _NEGATIONS = lexicon.NEGATIONS | {"un", "anti", "cant", "don", "doesn", "isn"}
 _TIMELESS = {*map(base, lexicon.word_set("relate link connect associate integrate sync"))}
 """As "related to" and "relates to", these say the same in either form."""
+_VAGUE_TYPES = {
+    *map(base, lexicon.word_set("entity thing item node concept topic note unknown other general"))
+}
+_SORTS = {
+    sort: {*map(base, listed.split())}
+    for sort, listed in {
+        "person": """person people user human contact employee colleague developer engineer
+            member author friend customer client""",
+        "place": "place location city town country region state",
+        "organisation": "organisation org company business vendor team customer client employer",
+        "software": """software technology tech tool library framework platform database service
+            system component module package language app application project product repository
+            infrastructure dependency server api feature""",
+    }.items()
+}
+"""Types that agents use interchangeably for one thing."""
 
 
 def veto_names(one: str, other: str, category: str) -> str | None:
     """Why these are not two names for one thing. The order of the two does not matter."""
     if spelling(one) == spelling(other):
         return None
-    a, b = telling_words(one, category), telling_words(other, category)
+    a, b = (
+        telling_words(_spelt_out(one, other), category),
+        telling_words(_spelt_out(other, one), category),
+    )
     if _marks(a) != _marks(b):
         fault = "differ in a number, letter or sign"
     elif _negates(a, b) or _negates(b, a):
@@ -101,9 +133,54 @@ def veto_names(one: str, other: str, category: str) -> str | None:
     return f"“{one}” and “{other}” {fault}."
 
 
+def veto_entities(one: Entity, other: Entity) -> str | None:
+    """Why these are two things, by their names or their types. Their order does not matter."""
+    if veto := veto_names(one.name, other.name, ENTITY):
+        return veto
+    ours, theirs = _sorts(one.type), _sorts(other.type)
+    if ours and theirs and ours.isdisjoint(theirs):
+        return f"“{one.name}” is of the type {one.type}, and “{other.name}” of {other.type}."
+    if ours & theirs & {"person", "place"} and _is_another_name(one.name, other.name):
+        return f"“{one.name}” and “{other.name}” are alike, but each is a name of its own."
+    return None
+
+
+def _sorts(type_: str) -> set[str]:
+    """What a type says of its entity, with related types as one. A vague type says nothing."""
+    found = {*map(base, words(type_))} - _VAGUE_TYPES
+    return found | {sort for sort, members in _SORTS.items() if found & members}
+
+
+def _is_another_name(one: str, other: str) -> bool:
+    """Among people and places, a letter or the order makes another name: Daniel and Daniela.
+
+    Two letters that have changed places are a slip, and "Okafor, Ann" is a filing order.
+    """
+    a, b = (words(name) for name in (one, other))
+    if sorted(a) == sorted(b):
+        return a != b and "," not in one + other
+    ours, theirs = ("".join(sorted({*x} - {*y})) for x, y in ((a, b), (b, a)))
+    ours, theirs = (re.sub(r"[\u0300-\u036f]", "", normalize("NFD", w)) for w in (ours, theirs))
+    is_slip = sorted(ours) == sorted(theirs)
+    return bool(ours and theirs) and not is_slip and Levenshtein.distance(ours, theirs) <= 2
+
+
+def _spelt_out(name: str, other: str) -> str:
+    """Write out a word such as "k8s", whose number counts the letters left out of the other's."""
+
+    def whole(short: re.Match[str]) -> str:
+        found = re.search(rf"(?i)\b{short[1]}[a-z]{{{int(short[2])}}}{short[3]}\b", other)
+        return found[0] if found else short[0]
+
+    return re.sub(r"(?ai)\b([a-z])([4-9]|[12]\d)([a-z])\b", whole, name)
+
+
 @lru_cache(maxsize=1 << 16)
 def _marks(told: Words) -> Words:
-    return tuple(word for word in map(base, told) if is_mark(word))
+    """A name's numbers, letters and signs. Some scripts write a numeral inside a word."""
+    marks = [w for w in map(base, told) if is_mark(w)]
+    marks += [word for word in told if word in lexicon.FOREIGN_NUMBERS]
+    return (*marks, *(sign for word in told if word.isalpha() for sign in word if sign.isnumeric()))
 
 
 def _negates(a: Words, b: Words) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
-from curation.guards.names import veto_names
+from curation.guards.names import veto_entities
 from curation.kinds.case import Case
 from curation.kinds.entity_graph import EntityGraph
 from curation.kinds.kind import Kind, Nominee, Survey
@@ -24,6 +24,7 @@ from curation.memory.changes import Change, MergeEntities
 from curation.memory.lexicon import word_set
 from curation.memory.names import ENTITY, base, telling_words, words
 from curation.memory.snapshot import Entity
+from protocols.errors import BadInput
 
 _ACRONYM, _LONGER_NAME = 0.7, 0.65
 """What each likeness is worth on the docket."""
@@ -47,11 +48,14 @@ def _nominate(survey: Survey) -> list[Nominee]:
         for match in match_names(standing, survey.lineage.glossary, partial(_ties, known))
         # A memory that relates two entities holds them to be two.
         if match.value >= SAME_MEANING or not _related(graph, match)
+        if not veto_entities(known[match.retired], known[match.survivor])
     ]
 
 
 def proposed(survey: Survey, graph: EntityGraph, *pair: Entity) -> Case:
     """The case for two entities that a juror takes for one."""
+    if veto := veto_entities(*pair):
+        raise BadInput(veto)
     entities = {name_of(each): each for each in pair}
     match = match_proposed(_standing(graph, entities), survey.lineage.glossary)
     return _case(graph, _merged(survey) | entities, match)
@@ -115,7 +119,7 @@ def _case(graph: EntityGraph, known: Mapping[Name, Entity], match: Match) -> Cas
 
 def _veto(change: Change, verdicts: Collection[str]) -> str | None:
     assert isinstance(change, MergeEntities)
-    return veto_names(change.retired.name, change.survivor.name, ENTITY)
+    return veto_entities(change.retired, change.survivor)
 
 
 ENTITIES = Kind("entities", _nominate, _veto, plain_from=MISSPELT)

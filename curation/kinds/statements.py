@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 
-from curation.guards import recorded_order, veto_merge, veto_supersede
+from curation.guards import check_repeat, recorded_order, veto_merge, veto_supersede
 from curation.kinds.case import Case, fingerprint, recorded
 from curation.kinds.copies import Timeline, certain_groups, merge_of
 from curation.kinds.kind import Kind, Nominee, Survey
@@ -125,7 +125,7 @@ def _copy_nominees(
             if merge.retired:
                 yield Nominee.of(_copies_case(merge, at))
     for one, other in pairwise(remaining[-_MOST_UNCERTAIN:]):
-        if not (one.read_only and other.read_only):
+        if not (one.read_only and other.read_only) and not check_repeat(one, [other]).veto:
             yield pair(one, other, _UNCERTAIN_COPY)
 
 

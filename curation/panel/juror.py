@@ -20,6 +20,8 @@ from protocols.model import Json
 from protocols.state import Standing
 
 JUDGED_KINDS = (STATEMENTS.name,)
+EDITION = 2
+"""Of the panel's rules. Raising it has every pair that the panel decided heard again."""
 
 _BATCH = 32
 

@@ -10,6 +10,7 @@ from rich.text import Text
 from curation.memory.changes import Change
 from curation.memory.effects import statements_in
 from curation.memory.snapshot import Skipped
+from curation.panel.judge import NOT_ENGLISH
 from mesh.cli.shell import print_hanging
 from mesh.escaping import one_line
 from protocols.model import Json
@@ -27,7 +28,7 @@ _GAINED = {
     "vocabulary": "term(s) unified",
     "links": "relation(s) added or mended",
 }
-_QUIET = {"kept": "Kept", "unheard": "Lacked ballots"}
+_QUIET = {"kept": "Kept", "unheard": "Lacked ballots", "unjudged": "Not in English"}
 _CHANGE = TypeAdapter[Change](Change)
 _HEADINGS = {
     "applied": "Applied",
@@ -58,6 +59,8 @@ def print_summary(console: Console, report: Json, *, kept: bool = False) -> None
     if report["outcome"] not in ("completed", None):
         console.print(one_line(report["reason"]), style="red")
     _print_failures(console, report)
+    if counts["unjudged"]:
+        console.print(f"{NOT_ENGLISH} It abstained on {counts['unjudged']} pair(s), which stay.")
     if report["families"] == 1:
         console.print("This jury was of one model family, so its errors are likely to coincide.")
     if report["remembered"]:
@@ -120,7 +123,10 @@ def _print_lone_findings(console: Console, decisions: list[Json], readers: Seque
 
 def _as_shown(decision: Json) -> Json:
     """A motion that only lacked ballots is recorded as hung, though no jury disagreed on it."""
-    return decision | {"status": "unheard"} if decision.get("retry") else decision
+    if not decision.get("retry"):
+        return decision
+    is_foreign = any(each["reason"] == NOT_ENGLISH for each in decision["ballots"])
+    return decision | {"status": "unjudged" if is_foreign else "unheard"}
 
 
 def _print_failures(console: Console, report: Json) -> None:

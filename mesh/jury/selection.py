@@ -14,7 +14,7 @@ from agents.llm.families import default_jury
 from agents.llm.profile import JurorProfile
 from curation.kinds.case import fingerprint
 from curation.panel import PANEL
-from curation.panel.juror import LocalJuror
+from curation.panel.juror import EDITION, LocalJuror
 from mesh.settings import Settings
 from mesh.validation import describe
 from protocols.errors import BadInput
@@ -78,6 +78,9 @@ def jury_fingerprint(names: tuple[str, ...], profiles: Mapping[str, JurorProfile
 
 
 def _identity(profile: JurorProfile) -> str:
+    if is_local(profile):
+        # An earlier edition's verdicts must not be carried out under this one's name.
+        return f"{profile.model} {EDITION}"
     # A program's arguments often choose its model.
     return " ".join([profile.model, profile.persona or "", *(profile.command or ())])
 

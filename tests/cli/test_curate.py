@@ -29,7 +29,8 @@ def test_the_local_panel_curates_the_example(folder, read_with_memory_server):
     assert (report["outcome"], len(report["seats"])) == ("completed", 3)
     read = read_with_memory_server(memory)
     left = [note for entity in read["entities"] for note in entity["observations"]]
-    assert "The user prefers short answers." not in left
+    assert "The API is written in Python." not in left
+    assert {"The user prefers short answers.", "Every release needs two approvals."} < {*left}
     assert left.count("Harbour is the booking service for the ferry fleet.") == 1
     for kept in ("code examples", "5433", "5434", "INC-204", "INC-205", "do not skip", "Lisbon"):
         assert any(kept in note for note in left)
