@@ -104,7 +104,7 @@ _SORTS = {
         "organisation": "organisation org company business vendor team customer client employer",
         "software": """software technology tech tool library framework platform database service
             system component module package language app application project product repository
-            infrastructure dependency server api feature""",
+            infrastructure dependency server api feature ecosystem stack""",
     }.items()
 }
 """Types that agents use interchangeably for one thing."""

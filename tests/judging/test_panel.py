@@ -2,12 +2,16 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from curation.inference.downloads import model_files
 from curation.panel import PANEL, EntailmentJudge
 from curation.panel.entailment import FILES, EntailmentModel
+from curation.panel.places import Placed
+from curation.panel.wording import compare
 from protocols.errors import Unavailable
 
 REMOVALS = {"duplicate", "a_covers_b", "b_covers_a"}
@@ -40,9 +44,18 @@ QUALIFIED = [
 TOO_LONG = (f"{FILLER}It is gas.", f"{FILLER}It is electric.")
 
 
+def listed(name):
+    """Invented, model-labelled pairs, one a line."""
+    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
+    return [tuple(line.split(" | ")) for line in lines]
+
+
+TWO_FACTS, ONE_FACT = listed("two_facts.txt"), listed("one_fact.txt")
+
+
 @pytest.fixture(scope="module")
 def opinions():
-    pairs = [*AGREED, *UNRELATED, *QUALIFIED, TOO_LONG]
+    pairs = [*AGREED, *UNRELATED, *QUALIFIED, *TWO_FACTS, *ONE_FACT, TOO_LONG]
     ballots = [EntailmentJudge(panellist).judge(pairs) for panellist in PANEL]
     return dict(zip(pairs, zip(*ballots, strict=True), strict=True))
 
@@ -64,6 +77,53 @@ def test_two_facts_on_one_topic_cost_nobody_any_time(opinions, pair):
 @pytest.mark.parametrize("pair", QUALIFIED)
 def test_a_qualified_statement_does_not_cover_a_plain_one(opinions, pair):
     assert verdicts(opinions[pair]).isdisjoint(REMOVALS)
+
+
+def retirable(opinions):
+    """The sides that every panellist would let go."""
+    sides = {"duplicate": "ab", "a_covers_b": "b", "b_covers_a": "a"}
+    return set("ab").intersection(*(sides.get(each.verdict, "") for each in opinions))
+
+
+def test_no_rule_is_narrowed_and_no_fact_goes_for_one_that_only_looks_like_it(opinions):
+    assert [pair for pair in TWO_FACTS if retirable(opinions[pair])] == []
+
+
+def test_restatements_and_true_covers_are_merged(opinions):
+    assert [pair for pair in ONE_FACT if not retirable(opinions[pair])] == []
+
+
+@pytest.mark.parametrize(
+    "text", ["窑很热。", "Печь горячая.", "Der Ofen ist heiß.", "Le four chauffe très lentement."]
+)
+def test_other_languages_are_not_judged(text):
+    assert compare(Placed(text), Placed(f"{text[:-1]}!")).relation == "foreign"
+
+
+@pytest.mark.parametrize(
+    ("text", "one", "other", "relation"),
+    [
+        ("Never fire wet clay.", ("MEMORY", "Rules"), ("notes/techContext", "Gotchas"), "restated"),
+        ("The kiln needs a vent.", ("notes", "Kiln"), ("2026-03-01", "Notes"), "restated"),
+        ("Never fire wet clay.", ("notes", "Raku"), ("notes", "Rules"), "apart"),
+        ("The kiln needs a vent.", ("notes", "Rejected ideas"), ("notes", "Notes"), "apart"),
+        ("Is allergic to nuts.", ("people/ines",), ("people/tomas",), "apart"),
+        ("Matte glaze", ("notes", "Overview"), ("notes", "Known issues"), "apart"),
+        ("Fired the kiln.", ("2026-03-01",), ("2026-03-08",), "apart"),
+        ("Always wait an hour.", ("notes", "2."), ("notes", "5."), "apart"),
+    ],
+)
+def test_a_repeat_elsewhere_counts_only_if_its_place_changes_nothing(text, one, other, relation):
+    assert compare(Placed(text, one), Placed(text, other)).relation == relation
+
+
+def test_an_event_told_at_two_times_is_kept_and_a_lasting_fact_is_not():
+    def relation(a, b):
+        times = (datetime(2026, month, 1, tzinfo=UTC) for month in (1, 6))
+        return compare(Placed(a, time=next(times)), Placed(b, time=next(times))).relation
+
+    assert relation("Ines relined the kiln.", "The kiln was relined by Ines.") == "apart"
+    assert relation("Ines runs the kiln.", "The kiln is run by Ines.") == "restated"
 
 
 def test_a_pair_too_long_to_read_is_kept(opinions):

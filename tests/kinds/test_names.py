@@ -10,7 +10,8 @@ APART = {
     "entity": """CR-114 | CR-115, Release 1.10 | Release 11.0, Plan A | Plan B, C++ | C#, C | C++,
         Henry VII | Henry VIII, Ann Lee | Ann Lee Jr, Phase Two | Phase Three, v2 API | API,
         North Depot | South Depot, Monday Standup | Friday Standup, Offset -5 | Offset 5,
-        Staging Cluster | Production Cluster, Mr Okafor | Mrs Okafor""",
+        Staging Cluster | Production Cluster, Mr Okafor | Mrs Okafor, 二号窑 | 三号窑,
+        Four deux | Four trois, k8s | k3s""",
     "key": """address1 | address2, step_1 | step_01, created | updated, createdAt | deleted_at,
         min_price | max_price, price | max_price, start_date | end_date, start_date | start_time,
         duration | duration_ms, size_kb | size_mb, pos_x | pos_y, is_valid | is_invalid,
@@ -64,6 +65,25 @@ def test_variants_are_nominated_and_allowed(embedder, category, one, other):
     kind, change, snapshot = proposal(category, one, other)
     assert KINDS[kind].veto(change, ()) is None
     assert [case.names for case in cases(kind, snapshot, embedder)] == [{one, other}]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "apart"),
+    [
+        (("Jaguar", "animal"), ("jaguar", "car maker"), True),
+        (("Paul Meyer", "person"), ("Paula Meyer", "person"), True),
+        (("Lin Yang", "person"), ("Yang Lin", "person"), True),
+        (("Gambia", "country"), ("Zambia", "country"), True),
+        (("José Silva", "person"), ("Jose Silva", "user"), False),
+        (("Meyer, Paul", "person"), ("Paul Meyer", "person"), False),
+        (("Postgres", "database"), ("PostgreSQL", "Technology"), False),
+        (("k8s", "tool"), ("Kubernetes", "concept"), False),
+    ],
+)
+def test_types_keep_like_names_apart(embedder, one, other, apart):
+    old, new = (Entity(name, name, type_) for name, type_ in (one, other))
+    assert bool(KINDS["entities"].veto(MergeEntities(retired=old, survivor=new), ())) == apart
+    assert not (apart and cases("entities", Snapshot(entities=[old, new]), embedder))
 
 
 def test_nothing_is_paired_across_tenants_or_categories(embedder):
