@@ -10,7 +10,7 @@ from itertools import combinations, starmap
 
 from curation.guards.details import Holdings, headings, name_lacking
 from curation.guards.merge import lost_names, objections
-from curation.guards.negation import negation_gained, negation_lost
+from curation.guards.negation import negation_gained, negation_lost, prefix_flipped
 from curation.guards.order import traded_places
 from curation.guards.sequence import recorded_order
 from curation.guards.time import relative_time, same_day, tells_of_change
@@ -20,6 +20,8 @@ from curation.memory.snapshot import Statement
 from curation.memory.subjects import namesakes
 from curation.memory.text import normalise
 
+LONGEST = 5000
+"""Characters. Comparing two statements takes time that grows with the square of their length."""
 _NO_ORDER = "The sequence guard: neither timestamps nor the text show which statement came later."
 
 
@@ -43,7 +45,7 @@ def check_repeat(retired: Statement, survivors: Sequence[Statement]) -> Check:
     is_copy = any(normalise(each.text) == normalise(retired.text) for each in survivors)
     if is_copy and all(each.context == retired.context for each in survivors):
         return Check(None, tuple(_other_place(retired, survivors)))
-    if veto := _dropped(retired, survivors, "the survivor"):
+    if veto := _too_long([retired, *survivors]) or _dropped(retired, survivors, "the survivor"):
         return Check(veto)
     held = Holdings(survivors)
     found = objections(words(retired.text), held.said, held.words) if not is_copy else ()
@@ -74,7 +76,7 @@ def check_rewrite(
     """Whether `written` may replace `sources`. Only a later statement in `by` excuses a loss."""
     if not sources or not written:
         return Check("The rewrite guard: a rewrite needs sources, and a text to replace them.")
-    if veto := _other_owner([*sources, *written, *by]):
+    if veto := _other_owner([*sources, *written, *by]) or _too_long([*sources, *written]):
         return Check(veto)
     known = [*sources, *by]
     held = Holdings(known)
@@ -137,6 +139,12 @@ def _other_owner(statements: Sequence[Statement]) -> str | None:
     return None
 
 
+def _too_long(statements: Sequence[Statement]) -> str | None:
+    if any(len(each.text) > LONGEST for each in statements):
+        return f"The length guard: a statement of over {LONGEST:,} characters cannot be checked."
+    return None
+
+
 def _other_day(retired: Statement, survivors: Sequence[Statement]) -> str | None:
     when = relative_time(retired)
     if when and not any(same_day(retired, each) for each in survivors):
@@ -160,6 +168,8 @@ def _dropped(statement: Statement, kept: Sequence[Statement], keeper: str) -> st
         return f'The negation guard: {keeper} lacks the "{word.text}", or applies it elsewhere.'
     if word := negation_gained(statement, kept):
         return f'The negation guard: with "{word.text}", {keeper} denies what was asserted.'
+    if flipped := prefix_flipped(statement, kept):
+        return f'The negation guard: "{flipped[0].text}" negates "{flipped[1].text}".'
     return None
 
 

@@ -8,11 +8,13 @@ from itertools import pairwise
 from curation.guards.dates import Date, dates
 from curation.guards.quantities import one_of
 from curation.guards.words import Word, as_read, quoted, words
+from curation.memory import lexicon
 from curation.memory.snapshot import Statement
 
 _BOUND = re.compile(r"^[<>~]=?")
 _VAGUE_NUMBERS = ("first", "one", "once", "一")
 """These often count nothing: "run it first", "the one that failed"."""
+_COMPONENTS = lexicon.word_set("api app cli db dev prod sdk server service staging ui web worker")
 _SINGLE = ("a", "an", "singl", "sole", "onli")
 
 
@@ -45,6 +47,8 @@ class Holdings:
             return word.key in self._dates
         if word.kind == "identifier":
             return self.has_identifier(word.key)
+        if word.kind == "name" and _is_kebab_case(word.text):
+            return any(other.key == word.key for other in self.words)
         if word.kind != "number":
             return True
         is_vague = word.text.lower() in _VAGUE_NUMBERS
@@ -118,6 +122,13 @@ class Holdings:
         return name in spelt or name in (initials.upper() if len(name) > 3 else initials)
 
 
+def _is_kebab_case(text: str) -> bool:
+    """Whether a word with hyphens is a thing's name, as "billing-api" is and "real-time" is not."""
+    parts = text.split("-")
+    is_long = len(parts) > 2 and lexicon.GRAMMAR.isdisjoint(parts)
+    return text.islower() and len(parts) > 1 and (is_long or parts[-1] in _COMPONENTS)
+
+
 def _figure(word: Word) -> str | None:
     """A quantity's number as it was written, before any change of unit."""
     found = re.match(r"\d[\d.]*(?= ?[A-Za-z]{1,12}$)", word.text) if word.kind == "number" else None
@@ -132,6 +143,6 @@ def _counts(sentence: Sequence[Word], at: int) -> bool:
 def name_lacking(found: Sequence[Word], fault: str) -> str | None:
     """A guard's message on the first kind of detail among `found`, if there is any."""
     for kind in ("number", "date", "identifier"):
-        if lacking := [word for word in found if word.kind == kind]:
+        if lacking := [word for word in found if word.kind.replace("name", "identifier") == kind]:
             return f"The {kind} guard: {fault} {quoted(lacking)}."
     return None

@@ -4,8 +4,10 @@ Counting negations would not do: a fuller statement may deny something else as w
 clause is compared with the clause that shares the most words with it.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from curation.guards.details import headings
 from curation.guards.words import Word, stem, words
@@ -16,6 +18,7 @@ DENIALS = frozenset(map(stem, lexicon.DENIALS))
 _BREAKS = lexicon.word_set(
     "and but because so which while whereas although though without sans ohne senza без et und"
 )
+_PREFIXED = re.compile(r"(?:un|dis|(?:i[nmlr]|ne|не)(?=\w{5}))(\w{4,})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +27,10 @@ class _Clause:
     negation: Word | None
     scope: tuple[str, ...]
     """The words of meaning after the negation."""
-    implies: frozenset[str]
-    """Its words that negate without "not", such as "avoid"."""
+    implies: bool
+    """It has a word that negates without "not", such as "avoid"."""
+    spared: frozenset[str]
+    """The words that such a word does not reach: "use tabs", in "use tabs to avoid trouble"."""
     reverses: frozenset[str]
     """What it negates with an affix: "safe", where it says "unsafe"."""
 
@@ -61,6 +66,23 @@ def negation_gained(statement: Statement, others: Sequence[Statement]) -> Word |
     return None
 
 
+def prefix_flipped(statement: Statement, others: Sequence[Statement]) -> tuple[Word, Word] | None:
+    """A word and its opposite in the others, as "safe" and "unsafe", with no "not" to undo it."""
+    ours, theirs = words(statement.text), [word for each in others for word in words(each.text)]
+    if any(word.kind == "negation" for word in (*ours, *theirs)):
+        return None
+    only_ours, only_theirs = (
+        {word.text.lower(): word for word in side if word.key not in keys}
+        for side, keys in ((ours, {w.key for w in theirs}), (theirs, {w.key for w in ours}))
+    )
+    for one, other in permutations((only_ours, only_theirs)):
+        for text, word in one.items():
+            found = _PREFIXED.fullmatch(text)
+            if found and (plain := other.get(found[1]) or other.get(f"en{found[1]}")):
+                return word, plain
+    return None
+
+
 def _is_denied(clause: _Clause, theirs: Sequence[_Clause]) -> bool:
     closest = _closest(clause, theirs)
     if any(other.negation or _says_the_same(other, clause) for other in closest):
@@ -72,14 +94,14 @@ def _is_denied(clause: _Clause, theirs: Sequence[_Clause]) -> bool:
 
 def _says_the_same(plain: _Clause, negated: _Clause) -> bool:
     """Whether a clause without "not" negates all the same, as "unsafe" and "avoid" do."""
-    return bool(
-        plain.reverses & negated.keys - plain.keys or (plain.implies and not negated.implies)
-    )
+    reaches = plain.implies and not set(negated.scope or negated.keys) <= plain.spared
+    return bool(plain.reverses & negated.keys - plain.keys) or (reaches and not negated.implies)
 
 
 def _closest(clause: _Clause, theirs: Sequence[_Clause]) -> list[_Clause]:
     shared = [len(clause.keys & (other.keys | other.reverses)) for other in theirs]
-    return [other for other, count in zip(theirs, shared, strict=True) if count == max(shared)]
+    most = max(shared, default=0)
+    return [other for other, count in zip(theirs, shared, strict=True) if count == most]
 
 
 def _clauses(statement: Statement) -> list[_Clause]:
@@ -92,17 +114,24 @@ def _clauses(statement: Statement) -> list[_Clause]:
         negations = [at for at, word in enumerate(run) if word.kind == "negation"]
         meant = [word for word in run if word.kind not in ("negation", "grammar", "symbol")]
         after = [word.key for word in run[negations[0] :] if word in meant] if negations else []
+        denials = [at for at, word in enumerate(meant) if word.key in DENIALS]
+        is_active = (
+            denials
+            and meant[denials[0] + 1 :]
+            and not meant[denials[0]].text.endswith(("ed", "en"))
+        )
         if meant or negations:
             found.append(
                 _Clause(
                     keys=frozenset(word.key for word in meant),
                     negation=run[negations[0]] if negations else next(iter(inherited), None),
                     scope=tuple(key for key in after if key != "longer"),
-                    implies=frozenset(word.key for word in meant if word.key in DENIALS),
+                    implies=bool(denials),
+                    spared=frozenset(word.key for word in meant[: denials[0] if is_active else 0]),
                     reverses=frozenset(root for word in meant for root in negated_roots(word)),
                 )
             )
-    return found
+    return list(dict.fromkeys(found))
 
 
 def _runs(sentence: Sequence[Word]) -> Iterator[list[Word]]:

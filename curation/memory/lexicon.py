@@ -29,7 +29,7 @@ NEGATIONS = word_set(
     nicht kein keine nie pas jamais nunca não niet geen ikke inte"""
 )
 FOREIGN_NEGATIONS = word_set(
-    """keinen keinem keiner keines niemals nichts niemand ohne aucun aucune rien sans ningún
+    """ne keinen keinem keiner keines niemals nichts niemand ohne aucun aucune rien sans ningún
     ninguna ninguno nadie nada jamás tampoco ni nenhum nenhuma ninguém nem nessun nessuno nessuna
     niente senza nooit niets zonder aldrig aldri ej ingen inget utan uten uden ekki ei eivät älä
     ilman nigdy bez není nejsou nikdy nije nincs soha nélkül değil yok asla δεν μην όχι χωρίς ποτέ

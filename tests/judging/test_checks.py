@@ -37,6 +37,12 @@ LOSSES = table("""
     negation | The vent is not open | The vent is open
     negation | The vent is open | The vent is not open
     negation | Do not disable the fan | Disable the fan
+    negation | Do not use sand | Use sand instead of grog
+    negation | Never open the lid | Open the lid to prevent cracks
+    negation | The kiln is unsafe | The kiln is safe
+    negation | The alarm is enabled | The alarm is disabled
+    negation | Pec nefunguje | Pec funguje
+    identifier | Restart kiln-api first | Restart the service first
     negation | Tea without sugar | Tea with sugar, without milk
     negation | Tea with sugar | Tea without sugar
     negation | The fan is not loud but is hot | The fan is loud but is not hot
@@ -115,6 +121,12 @@ def test_nothing_crosses_owners_or_namesakes(other):
     one = said("Is a client", "Jordan ‹person›", time=NOON)
     checks = check_repeat(one, [other]), check_stale(one, [other]), check_rewrite([one], [other])
     assert all(check.veto.startswith("The owner guard") for check in checks)
+
+
+def test_a_statement_past_the_limit_is_kept_unless_it_is_a_copy():
+    long = "a, not b. " * 2000
+    assert "5,000 characters" in check_repeat(said(long), [said(f"{long} c")]).veto
+    assert check_repeat(said(long), [said(long)]).reason is None
 
 
 def test_an_unrelated_subject_is_an_objection():

@@ -69,7 +69,7 @@ DIFFERENT = table("""
     name | The code name is Heron | The code name is Egret
     name | The code name is heron | The code name is egret
     name | Deploy from branch main | Deploy from branch trunk
-    name | Restart billing-api nightly | Restart billing-worker nightly
+    identifier | Restart billing-api nightly | Restart billing-worker nightly
     name | Ines owns the roadmap | Tomas owns the roadmap
     name | Ask Robert first | Ask Roberts first
     negation | The fan is running | The fan is not running
