@@ -12,6 +12,7 @@ from itertools import combinations, groupby, pairwise
 from curation.guards.words import Word
 from curation.memory import lexicon
 
+_MOST_WORDS = 500
 _MOST_RUNS = 60
 """Past this, the order is too different to vouch for."""
 
@@ -53,6 +54,8 @@ def traded_places(first: Sequence[Word], second: Sequence[Word]) -> str | None:
     a, b = ([word for word in side if word.key not in lexicon.ARTICLES] for side in (first, second))
     if [word.key for word in a] == [word.key for word in b]:
         return None
+    if len(a) * len(b) > _MOST_WORDS**2:
+        return "The order guard: the statements are too long to compare word by word."
     if _agent(a) is None and _agent(b) is not None:
         a, b = b, a
     agent = _agent(a) if _agent(b) is None else None

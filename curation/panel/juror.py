@@ -9,7 +9,7 @@ from datetime import datetime
 from agents.juror import Juror, Scene
 from curation.inference.downloads import model_files
 from curation.kinds.case import fingerprint
-from curation.kinds.statements import OPTIONS, STATEMENTS
+from curation.kinds.statements import STATEMENTS
 from curation.panel import EntailmentJudge, Panellist
 from curation.panel.entailment import FILES
 from curation.panel.places import Placed
@@ -17,6 +17,7 @@ from curation.panel.wording import compare
 from protocols.events import FailBallot, Join, ModelCall
 from protocols.minutes import Vote
 from protocols.model import Json
+from protocols.motions import Motion
 from protocols.state import Standing
 
 JUDGED_KINDS = (STATEMENTS.name,)
@@ -46,7 +47,7 @@ class LocalJuror:
         if motion.kind not in JUDGED_KINDS:
             detail = f"An entailment model cannot judge {motion.kind} motions."
             return FailBallot(motion_id=motion.id, failure="abstained", detail=detail)
-        if set(motion.options) != set(OPTIONS):
+        if not {"a", "b"} <= motion.exhibit["shown"].keys():
             detail = "An entailment model can judge only a pair of statements."
             return FailBallot(motion_id=motion.id, failure="abstained", detail=detail)
         vote: asyncio.Future[Vote | FailBallot] = asyncio.get_running_loop().create_future()
@@ -91,7 +92,10 @@ class LocalJuror:
             calls = (call,) if opinion.scored else ()
             ballots.append(
                 Vote(
-                    motion_id=motion_id, verdict=opinion.verdict, reason=opinion.reason, calls=calls
+                    motion_id=motion_id,
+                    verdict=_offered(standing.motion, opinion.verdict),
+                    reason=opinion.reason,
+                    calls=calls,
                 )
             )
         return ballots
@@ -104,11 +108,20 @@ async def download_models(jurors: Iterable[Juror]) -> None:
             await asyncio.to_thread(model_files, juror.seat.model, FILES)
 
 
+def _offered(motion: Motion, verdict: str) -> str:
+    """The verdict among a finding's two options. The panel agrees only with what it finds too."""
+    if verdict in motion.options:
+        return verdict
+    return "b_covers_a" if (motion.action, verdict) == ("repeat", "duplicate") else "distinct"
+
+
 def _pair(standing: Standing) -> tuple[Placed, Placed]:
     shown = standing.motion.exhibit["shown"]
 
     def placed(side: Json) -> Placed:
-        place = (side.get("subject", shown["subject"]), *side.get("under", ()))
+        under = side.get("under", ())
+        headings = under.split(" > ") if isinstance(under, str) else under
+        place = (side.get("subject") or shown.get("subject", ""), *headings)
         time = datetime.fromisoformat(side["recorded"]) if "recorded" in side else None
         return Placed(side["text"], place, time, "recordedBetween" in shown)
 
