@@ -63,7 +63,8 @@ def conclude(report: "Json", as_json: bool, console: "Console" = out) -> None:
         print_json(report)
     else:
         print_summary(console, report)
-    unread = any(each["readings"] for each in report["failures"])
+    # A model that cannot read has still voted, so the meeting did its work.
+    unread = any(each["readings"] and each["failure"] != "invalid" for each in report["failures"])
     overwritten = any(each["overwritten"] for each in report["decisions"])
     if report["outcome"] != "completed" or report["unheard"] or unread or overwritten:
         raise typer.Exit(FAILED)

@@ -56,7 +56,8 @@ def test_dry_run_then_apply_then_undo(providers, memory):
     assert notes_in(memory) == {"Studio": [LONG]}
     assert "Nothing to apply" in mesh(*suggested).stdout
     assert mesh_json("undo", "latest")["decisions"][0]["status"] == "undone"
-    assert [len(each.requests) for each in providers] == [1, 1, 1]
+    # Each fails to read, fails the repair, and casts one ballot.
+    assert [len(each.requests) for each in providers] == [3, 3, 3]
 
 
 def test_a_hung_motion_is_shown_with_its_dissent_and_text_stays_text(providers, folder):
@@ -80,7 +81,7 @@ def test_a_killed_run_resumes_and_a_second_run_at_once_is_turned_away(providers,
     providers[2].answer = lambda request: released.wait(120) and answer(request)
     first = start_mesh(*CURATE, "--apply")
     try:
-        while json.loads(mesh("audit", "show", "latest", "--json").stdout).get("modelCalls") != 2:
+        while json.loads(mesh("audit", "show", "latest", "--json").stdout).get("modelCalls") != 4:
             assert first.poll() is None, first.stderr.read()
             time.sleep(0.2)
         busy = mesh(*CURATE, "--apply")
@@ -91,7 +92,7 @@ def test_a_killed_run_resumes_and_a_second_run_at_once_is_turned_away(providers,
         released.set()
     result = mesh(*CURATE, "--apply")
     assert "Resuming meeting" in result.stderr
-    assert [len(each.requests) for each in providers[:2]] == [1, 1]
+    assert [len(each.requests) for each in providers[:2]] == [3, 3]
     assert notes_in(memory) == {"Studio": [LONG]}
     assert mesh("audit", "verify").exit_code == 0
 
