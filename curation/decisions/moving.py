@@ -3,27 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 
-from curation.decisions.decision import Decision
 from curation.decisions.docket import Docket, Nominations, Surveyed, draw_up, nominations
 from curation.decisions.due import Due
 from curation.decisions.examined import Examined, Familiar, mark_of
 from curation.decisions.history import History
 from curation.decisions.plan import Plan
+from curation.decisions.precedents import SETTLED, Precedents
 from curation.decisions.resolve import objections_bind
 from curation.guards import Check
 from curation.kinds import KINDS
 from curation.kinds.case import Case, Found
 from curation.kinds.kind import Nominee, Survey
-from curation.lineage.absorbed import lost, wording
 from curation.lineage.glossary import renaming
-from curation.memory.changes import Change
 from curation.memory.snapshot import Statement
 from curation.memory.text import normalise
 from curation.readings import check_finding
 from curation.readings.actions import ACTIONS, REMOVING, actions_for
-from curation.readings.cases import case_for, change_of, guard, guard_amendment, reference_to
+from curation.readings.cases import case_for, guard, guard_amendment, reference_to
 from curation.readings.name_cases import name_cases
 from curation.readings.origins import Origins
 from curation.readings.proposals import Locator, Proposal
@@ -38,7 +36,6 @@ from protocols.state import MeetingState, Standing
 _LEAST_WORTH, _MOST_WORTH = 0.7, 0.98
 """What a finding is worth on the docket, from one finder to all."""
 _UNABLE = ("invalid", "refused", "abstained")
-_SETTLED = ("kept", "hung", "vetoed", "flagged")
 
 
 @dataclass(frozen=True)
@@ -87,17 +84,7 @@ class Mover:
         self._actions = actions_for(plan.kinds, survey.changes)
         superseding = (d.change for d in history.applied() if "supersedes" in (d.verdict or ""))
         self._origins = Origins(survey.lineage, survey.applied, filter(None, superseding))
-        self._heard: dict[tuple[str, str, str], list[Decision]] = defaultdict(list)
-        for decision in history.decisions:
-            if decision.jury == plan.jury and decision.status in _SETTLED and not decision.retry:
-                for statement in () if decision.case.advisory else decision.case.statements:
-                    self._heard[wording(statement)].append(decision)
-        self._amended = {
-            each.case.found.amends: each
-            for each in history.decisions
-            if each.case.found and each.jury == plan.jury and not each.retry
-        }
-        self._kept = _kept_by_people(history)
+        self._precedents = Precedents(history, plan.jury, self._familiar)
         self._ids = {
             key: {each.exhibit["handles"][one["id"]]: one["id"] for one in each.statements}
             for key, each in sitting.readings.items()
@@ -152,7 +139,7 @@ class Mover:
         if not (amendment and case.found and standing.motion.amendable):
             raise BadInput("Only a removal that a juror found can be amended, with `rewrites` on.")
         proposal, check = guard_amendment(case, amendment.text)
-        if cause := check.veto or self._ruled_out(proposal):
+        if cause := check.veto or self._precedents.ruled_out(proposal):
             raise BadInput(cause)
         originals = case.shown.get("standsFor", ())
         update = {"action": "rewrite", "objections": check.objections, "reason": amendment.reason}
@@ -204,7 +191,9 @@ class Mover:
         on_statements = [each for each in candidates if not each.proposal.names]
         for each in on_statements:
             each.take(self._vet(each.proposal))
-            each.cause = each.cause or self._decided(each)
+            if not each.cause and (earlier := self._precedents.refusal(each)):
+                each.cause = f"It was decided in {earlier.id}."
+                self._remembered += 1
         reconciler = Reconciler(self._vet, self._sitting.objections_bind)
         chosen = reconciler.choose(each for each in on_statements if not each.cause)
         absorbing: dict[str, list[Statement]] = defaultdict(list)
@@ -220,8 +209,8 @@ class Mover:
             originals = [s.text for s in (*self._origins.originals((*going, *soon)), *soon)]
             case = case_for(proposal, _found(each, vouches), self._worth(proposal), originals)
             # A finding that was amended is decided, or still waits, in its amended form.
-            amended = self._amended.get(case.fingerprint)
-            if amended and amended.status in _SETTLED:
+            amended = self._precedents.amended.get(case.fingerprint)
+            if amended and amended.status in SETTLED:
                 each.cause = f"It was decided in {amended.id}."
                 continue
             case = amended.case.model_copy(update={"settled": None}) if amended else case
@@ -258,49 +247,9 @@ class Mover:
 
     def _vet(self, proposal: Proposal) -> Check:
         check = guard(proposal, self._survey.lineage, self._origins, self._today)
-        return check if check.veto else Check(self._ruled_out(proposal), check.objections)
-
-    def _ruled_out(self, proposal: Proposal) -> str | None:
-        change = change_of(proposal)
-        word = change and (self._history.forbids(change) or self._spared(change))
-        return f"A person has decided otherwise, in {word.id}." if word else None
-
-    def _spared(self, change: Change) -> Decision | None:
-        """The undo or ruling that kept a statement which this change loses, whatever it cites.
-
-        A ruling on a pair speaks only of the memory as it then was, so a later statement gets by.
-        """
-        cited = [each for each in change.effects.needed if each not in change.effects.retired]
-        for word in filter(None, (self._kept.get(wording(each)) for each in lost(change))):
-            ruled_at = datetime.fromisoformat(word.bound_at or "")
-            later = any(each.first_seen and each.first_seen > ruled_at for each in cited)
-            if word.case.found or word.status == "undone" or not later:
-                return word
-        return None
-
-    def _decided(self, candidate: Candidate) -> str | None:
-        """Why this jury is not asked again: asking each week would wear a memory down.
-
-        A refusal to change a statement holds whatever is offered for it next, unless that is new.
-        """
-        proposal = candidate.proposal
-        kind = ACTIONS[proposal.action].kind
-        involved = proposal.statements + proposal.by
-        wordings, ours = {*map(wording, involved)}, {*map(wording, proposal.statements)}
-        # Whatever waits was new when it was found.
-        new = candidate.waited or not all(self._familiar.knows(each, [kind]) for each in involved)
-        for decision in (d for each in ours for d in self._heard.get(each, ())):
-            case = decision.case
-            seen = wordings <= {*map(wording, case.statements)}
-            aimed = [s for c in case.changes.values() for s in (*lost(c), *c.effects.marked)]
-            same_aim = not ours.isdisjoint(map(wording, aimed))
-            on_pair = proposal.action == "conflict" or (
-                decision.status == "flagged" and not candidate.waited
-            )
-            if case.kind == kind and ((same_aim and (seen or not new)) or (seen and on_pair)):
-                self._remembered += 1
-                return f"It was decided in {decision.id}."
-        return None
+        return (
+            check if check.veto else Check(self._precedents.ruled_out(proposal), check.objections)
+        )
 
     def _worth(self, proposal: Proposal) -> float:
         share = min(len(proposal.finders) / self._sitting.seats, 1)
@@ -326,19 +275,6 @@ class Mover:
     def _refs(self, reading_id: str | None) -> Mapping[str, str]:
         """A reading's short ids, by the store's ids."""
         return self._ids.get(reading_id or "", {})
-
-
-def _kept_by_people(history: History) -> dict[tuple[str, str, str], Decision]:
-    """By wording, the statements whose removal a person's last word undid or refused."""
-    kept: dict[tuple[str, str, str], Decision] = {}
-    for word in sorted((d for d in history.decisions if d.binding), key=lambda d: d.bound_at or ""):
-        changes = [word.change] if word.change else word.case.changes.values()
-        for statement in (each for change in changes for each in lost(change)):
-            if word.change and word.status != "undone":
-                kept.pop(wording(statement), None)
-            else:
-                kept[wording(statement)] = word
-    return kept
 
 
 def _copies(nominated: Nominations) -> dict[str, tuple[Statement, ...]]:

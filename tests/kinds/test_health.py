@@ -39,13 +39,19 @@ def configured(tmp_path, jurors=""):
 
 def test_a_scan_prices_the_docket_and_calls_nobody(tmp_path):
     jurors = '[jurors.Ada]\nmodel = "openai/gpt-4o"\n[jurors.Bo]\nmodel = "ollama_chat/own"\n'
-    config = configured(tmp_path, jurors)
+    read = mesh_json("scan", "port", "--config", configured(tmp_path, jurors))
+    assert (read["readings"], read["unread"]) == (1, AT_FIRST["statements"])
+    assert [each["kind"] for each in read["docket"]] == ["statements", "links"]
+    # Each juror reads, votes on what was found, and votes on what rules nominated.
+    assert read["estimate"]["modelCalls"] == 2 * 3
+
+    config = configured(tmp_path, jurors.replace("model =", "reads = false\nmodel ="))
     report = mesh_json("scan", "port", "--config", config)
     assert (report["health"], report["trend"]) == (AT_FIRST, [])
     assert [(each["kind"], each["needsBallots"]) for each in report["docket"]] == [
         ("statements", False),
-        ("statements", True),
         ("links", True),
+        ("statements", True),
     ]
     estimate = report["estimate"]
     assert (estimate["modelCalls"], estimate["ifAllSplit"]["modelCalls"]) == (4, 12)

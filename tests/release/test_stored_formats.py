@@ -54,7 +54,7 @@ async def test_its_verdicts_are_still_remembered(stored):
         plan = plan_of(await runtime.clerk.state(meeting))
         survey, _ = await runtime.curator.survey(MemorySource(source="memory.jsonl"))
         history = await History.load(runtime.ledger, plan.address)
-    nominated = nominations(survey, choose_kinds(["statements"]))
+        nominated = nominations(survey, choose_kinds(["statements"]))
     docket = draw_up(nominated, survey, history, plan.jury, 200)
     assert docket.remembered > 0
     assert [case for case in docket.cases if not case.settled] == []
