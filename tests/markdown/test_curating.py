@@ -8,10 +8,14 @@ import pytest
 from curation.stores import MemorySource, open_store
 from curation.stores.copy import copy_memory
 from mesh import curate_async, scan_async, undo_async, verify_async
+from mesh.service.background import running
 from mesh.views.why import explain, mentions
 from protocols.errors import BadInput
+from tests.audit_kit import ask
 from tests.curation_kit import curate, jury, write_memory
 from tests.kinds_kit import agreeable_jury
+from tests.network.mesh_kit import eventually
+from tests.schedules.clockwork import Clock, replica
 
 INDEXED = {
     "MEMORY.md": (
@@ -99,3 +103,14 @@ def test_a_copy_in_neo4j_keeps_what_statements_stand_under(notes, graph):
     with closing(open_store(target)) as store:
         said = {(each.subject, each.text) for each in store.read().statements}
     assert ("kiln", "Plans › Out of scope: › Raku") in said
+
+
+async def test_a_schedule_curates_a_folder(notes, tmp_path):
+    memory, clock = notes("- It floats.\n- It floats.\n"), Clock("2026-10-31T12:00Z")
+    async with replica(tmp_path, clock) as runtime:
+        runtime.settings.file.memories["notes"] = memory.source
+        weekly = {"name": "weekly", "cron": "0 5 * * 0", "kinds": ["statements"], "apply": True}
+        await ask(runtime, "mesh_schedule_meeting", memory="notes", **weekly)
+        clock.set("2026-11-01T05:00Z")
+        async with running(runtime, jury=True):
+            await eventually(lambda: memory.text("a.md") == "- It floats.\n")
