@@ -36,7 +36,7 @@ def mark_disputes(snapshot: Snapshot, applied: Iterable[Decision]) -> None:
             _pass_on(marks, change)
     if marks:
         snapshot.statements = [
-            replace(each, disputed=mark) if (mark := marks.get(wording(each))) else each
+            replace(each, disputed=held) if (held := marks.get(wording(each))) else each
             for each in snapshot.statements
         ]
 

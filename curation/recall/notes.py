@@ -63,7 +63,7 @@ async def remember(memory: OpenMemory, embedder: Embedder, note: Statement, type
 
 def _tenant_meant(asked: str, snapshot: Snapshot) -> str:
     """A caller gives an owner's bare id. Find the key under which this memory keeps such ids."""
-    tenants = {each.tenant for each in (*snapshot.statements, *snapshot.entities) if each.tenant}
+    tenants = {s.tenant for s in snapshot.statements} | {e.tenant for e in snapshot.entities}
     if not asked or asked in tenants:
         return asked
     if len(fitting := [each for each in tenants if belongs_to(each, asked)]) == 1:

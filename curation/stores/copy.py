@@ -32,23 +32,30 @@ def copy_memory(source: MemorySource, target: MemorySource) -> CopyReport:
 
 def _by_name(snapshot: Snapshot) -> Contents:
     contents = Contents()
-    tenants = len({entity.tenant for entity in snapshot.entities}) > 1
+    entities = {entity.id: entity for entity in snapshot.entities}
+    # An observation can have an owner that its entity has not, and then needs an entity of its own.
+    held = [(each.entities[0], each.tenant) for each in snapshot.statements]
+    holders = dict.fromkeys([*((each.id, each.tenant) for each in snapshot.entities), *held])
+    tenants = len({tenant for _, tenant in holders}) > 1
     if tenants:
         contents.notes.append("The target has no tenants, so each name starts with its tenant.")
-    names = {}
-    for entity in snapshot.entities:
+    names: dict[str, str] = {}
+    homes = {}
+    for entity_id, tenant in holders:
+        entity = entities[entity_id]
         wanted = entity.name or entity.type or "Unnamed"
-        name = wanted = f"{entity.tenant}/{wanted}" if tenants else wanted
+        name = wanted = f"{tenant}/{wanted}" if tenants and tenant else wanted
         copies = 1
         while name in contents.types:
             copies += 1
             name = f"{wanted} ({copies})"
         if copies > 1 or not entity.name:
             contents.notes.append(f"An entity named {entity.name!r} is now {name!r}.")
-        names[entity.id] = name
+        names.setdefault(entity_id, name)
+        homes[entity_id, tenant] = name
         contents.types[name] = entity.type
-    for statement in snapshot.statements:
-        contents.texts[names[statement.entities[0]]].append(_standing_alone(statement))
+    for statement, holder in zip(snapshot.statements, held, strict=True):
+        contents.texts[homes[holder]].append(_standing_alone(statement))
     if any(each.context for each in snapshot.statements):
         contents.notes.append("Each statement starts with the headings and parents above it.")
     contents.notes += map(str, snapshot.skipped) if snapshot.index else ()

@@ -2,11 +2,14 @@
 
 import pytest
 
+from curation.inference.embedding import Embedder
 from curation.memory.changes import Add, Gather, MergeEntities, Retire
-from curation.memory.snapshot import Statement
+from curation.memory.snapshot import Entity, Snapshot, Statement
 from curation.memory.subjects import belongs_to, namesakes
+from curation.stores.copy import copy_memory
 from curation.stores.fields import owner_of
 from curation.stores.store import Stale
+from tests.kinds_kit import cases
 from tests.stores.memories import FileMemory, GraphMemory
 
 TEA, OAK = "Drinks green tea", "Planted an oak"
@@ -111,11 +114,18 @@ def test_two_types_of_one_name_are_two_subjects_until_they_are_merged(entities):
     assert memory.dump() == original
 
 
-def test_an_observation_can_have_its_own_owner(memory_in):
+def test_an_observation_can_have_its_own_owner(memory_in, tmp_path):
     notes = [{"text": TEA, "tenant": "north"}, {"text": TEA, "tenant": "south"}]
     memory = memory_in("memory-file").fill({"Kiln": notes}, relations=[])
     memory.apply(Add(statement=Statement("", "Kiln", OAK, "tenant=south")))
     assert [s.text for s in of(memory, "tenant=south")] == [TEA, OAK]
+    copy = FileMemory(tmp_path / "copy.jsonl")
+    copy_memory(memory.source, copy.source)
+    assert [(subject, text) for _, subject, text in held(copy.open())] == [
+        ("tenant=north/Kiln", TEA),
+        ("tenant=south/Kiln", TEA),
+        ("tenant=south/Kiln", OAK),
+    ]
 
 
 def test_open_nodes_have_owners(memory_in):
@@ -132,3 +142,13 @@ def test_graphiti_namesakes_are_two_subjects(memory_in):
     memory.create("Kiln", "tool")
     memory.relate("Kiln", "NEEDS", "Glaze", TEA)
     assert namesakes(*(s for s in memory.store.read().statements if s.text == TEA))
+
+
+def test_a_new_note_is_not_taken_for_the_retired_one_whose_element_id_it_has():
+    def note(element, text):
+        return Statement(element, "Insight", text, entities=(element,))
+
+    notes = [note("4:x:1", "The kiln needs a new shelf"), note("4:x:2", "Ana plays the oboe")]
+    snapshot = Snapshot(notes, [Entity(each.id, each.text, "Insight") for each in notes])
+    retired = Retire(retired=(note("4:x:2", "The kiln has three shelves"),))
+    assert cases("links", snapshot, Embedder(None), [retired]) == []
