@@ -7,6 +7,8 @@ x-environment: &environment
   MESH_DATABASE_URL: postgresql://mesh@postgres:5432/mesh
   PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
   MESH_REDIS_URL: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env, in letters and digits}@redis:6379/0
+  # Tells the workers' ballots from those of someone who has only reached Postgres.
+  MESH_WORKER_SECRET: ${REDIS_PASSWORD}
   NEO4J_USERNAME: neo4j
   NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set NEO4J_PASSWORD in .env, at least 8 letters and digits}
   # One key is enough: the jury is spread over the providers that have one.

@@ -1,31 +1,48 @@
 """The curator: lodges a meeting's docket, resolves its motions, and applies or undoes them."""
 
 import asyncio
+import shlex
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from curation.decisions.decision import Decision, decisions_of, index_of, opened, split_id
+from sqlalchemy import Executable
+
+from curation.decisions.decision import (
+    Decision,
+    DecisionMade,
+    decisions_of,
+    index_of,
+    opened,
+    split_id,
+)
 from curation.decisions.docket import Surveyed, draw_up, nominations
 from curation.decisions.due import Due
 from curation.decisions.examined import Familiar, Sighted, sight
 from curation.decisions.health import Health, HealthMeasured, measure, trend_entry
 from curation.decisions.history import History
+from curation.decisions.moves import vanished
 from curation.decisions.moving import Mover, Sitting
 from curation.decisions.open_memory import OpenMemory, open_memory
-from curation.decisions.plan import Plan, memory_lease, plan_of
+from curation.decisions.plan import (
+    Plan,
+    jury_in_words,
+    memory_lease,
+    plan_of,
+    present_plan,
+    sitting_lease,
+)
 from curation.decisions.resolve import resolve
-from curation.decisions.rulings import Judge, record_ruling
+from curation.decisions.rulings import Judge, check_ruling, record_ruling
 from curation.decisions.writer import MemoryWriter, writer_for
 from curation.inference.embedding import Embedder
 from curation.kinds import KINDS
-from curation.kinds.case import fingerprint
+from curation.kinds.case import Case, fingerprint
 from curation.kinds.kind import Progress, Survey
 from curation.readings.actions import actions_for
 from curation.stores import MemorySource
-from meetings.chain import stamp
 from meetings.clerk import Clerk
 from meetings.leases import lease
 from protocols.errors import BadInput, MeshError, NotFound, Refusal
@@ -43,22 +60,26 @@ class Curator:
         self._held: dict[str, OpenMemory] = {}
 
     @asynccontextmanager
-    async def hold(self, plan: Plan) -> AsyncIterator[OpenMemory]:
-        """Take the lease on a plan's memory, or raise Busy.
+    async def hold(self, plan: Plan, *, writes: bool = True) -> AsyncIterator[OpenMemory]:
+        """Take the lease on a plan's memory, or raise Busy. A dry run's keeps no writer out.
 
         Until the block ends, lodging, evidence, resolving and writing share this one OpenMemory.
         """
-        async with lease(self.clerk.ledger, memory_lease(plan.address)), self.using(plan) as memory:
-            self._held[plan.address] = memory
-            try:
-                yield memory
-            finally:
-                del self._held[plan.address]
+        name, ledger = sitting_lease(plan, writes=writes), self.clerk.ledger
+        async with lease(ledger, name):
+            with closing(OpenMemory(ledger, plan.source, plan.address)) as memory:
+                self._held[name] = memory
+                try:
+                    yield memory
+                finally:
+                    del self._held[name]
 
     @asynccontextmanager
     async def using(self, plan: Plan) -> AsyncIterator[OpenMemory]:
         """A plan's memory: the one that this process holds, or else one for this block alone."""
-        if (held := self._held.get(plan.address)) and held.source == plan.source:
+        held = self._held.get(sitting_lease(plan, writes=True))
+        held = held or self._held.get(sitting_lease(plan, writes=False))
+        if held and held.source == plan.source:
             yield held
             return
         with closing(OpenMemory(self.clerk.ledger, plan.source, plan.address)) as memory:
@@ -151,6 +172,12 @@ class Curator:
 
     async def apply(self, name: str, actor: str | None = None) -> list[Decision]:
         """Carry out a meeting's carried decisions, or one decision. Returns what was named."""
+        meeting_id = await self.clerk.ledger.resolve(split_id(name)[0])
+        if split_id(name)[0] == "latest" and (await self._plan(meeting_id)).unofficial:
+            jury = jury_in_words(await self.clerk.state(meeting_id))
+            message = f"The latest meeting holds {jury}. To write them, name it: {meeting_id}"
+            raise Refusal("unofficial", message)
+        name = "-".join(filter(None, (meeting_id, split_id(name)[1])))
         async with self.writing(name, actor) as writer, self._measured(name, writer.memory):
             await writer.apply(await self._named(name, deferred=False))
         return await self._named(name)
@@ -160,15 +187,19 @@ class Curator:
             await writer.undo(await self._named(name))
         return await self._named(name)
 
-    async def rule(self, name: str, verdict: str, judge: Judge, *, apply: bool = False) -> Decision:
+    async def rule(
+        self, name: str, verdict: str, judge: Judge, *, apply: bool = False, seen: str | None = None
+    ) -> Decision:
         """Record a ruling, which no guard can veto, and with `apply` write its change at once.
 
-        A ruling against a doubt that is already written lifts its marks first.
+        A ruling against a doubt that is already written lifts its marks first. `seen` is the
+        decision's `updated_at` as the person saw it: if anyone has ruled since, they are refused.
         """
         ledger, decision_id = self.clerk.ledger, (await self.decision(name)).id
         async with AsyncExitStack() as held:
             await held.enter_async_context(lease(ledger, f"decision {decision_id}"))
             decision = await self.decision(decision_id)
+            await check_ruling(self.clerk, decision, verdict, seen)
             if decision.marks_a_doubt and verdict in {*decision.case.options} - {decision.verdict}:
                 (decision,) = await self.undo(decision_id, judge.name)
             # Only a carried or written change can be in a writer's hands. Others are ruled on at
@@ -198,8 +229,14 @@ class Curator:
         plan = await self._plan(meeting_id)
         if not (await self.clerk.state(meeting_id)).outcome:
             raise Refusal("meeting-open", f"Meeting {meeting_id} has not ended yet")
-        async with self.hold(plan) as memory:
-            yield await writer_for(self.clerk, memory, actor)
+        try:
+            async with self.hold(plan) as memory:
+                yield await writer_for(self.clerk, memory, actor)
+        except MeshError as error:
+            if await asyncio.to_thread(vanished, plan.address):
+                command = f"mesh memory moved {shlex.quote(plan.address)} NEW"
+                error.args = (f"{error} If the memory has moved, run `{command}` first.",)
+            raise
 
     async def _survey(self, memory: OpenMemory, progress: Progress | None = None) -> Survey:
         snapshot, history = await memory.snapshot(), await memory.history()
@@ -238,18 +275,21 @@ class Curator:
         self, meeting_id: str, state: MeetingState, plan: Plan, memory: OpenMemory
     ) -> None:
         lineage = (await memory.history()).lineage()
-        survey, notes, decisions = None, [], []
-        at = stamp(self.clerk.clock())
+        survey, resolved, decisions = None, list[tuple[Case, DecisionMade]](), list[Decision]()
         for case, made in await asyncio.to_thread(resolve, state, lineage, plan.max_changes):
             kind = KINDS.get(case.kind)
             if kind and kind.finish and made.change:
                 survey = survey or await self._survey(memory)
                 change = await asyncio.to_thread(kind.finish, made.change, survey)
                 made = made.model_copy(update={"change": change})
-            notes.append(made)
-            decisions.append(opened(meeting_id, state, plan, case, made, at))
-        if decisions:
-            await self.clerk.extend(meeting_id, None, *notes, writes=index_of(decisions))
+            resolved.append((case, made))
+
+        def index(at: str) -> list[Executable]:
+            decisions[:] = (opened(meeting_id, state, plan, *each, at) for each in resolved)
+            return index_of(decisions)
+
+        if resolved:
+            await self.clerk.extend(meeting_id, None, *(made for _, made in resolved), writes=index)
             memory.recorded(*decisions)
 
     @asynccontextmanager
@@ -279,12 +319,20 @@ class Curator:
         self, meeting_id: str, plan: Plan, before: Health, after: Health | None
     ) -> None:
         if after:
-            entry = trend_entry(plan.address, meeting_id, stamp(self.clerk.clock()), before, after)
-            note = HealthMeasured(moment="after", health=after)
-            await self.clerk.extend(meeting_id, None, note, writes=[entry])
+            await self.clerk.extend(
+                meeting_id,
+                None,
+                HealthMeasured(moment="after", health=after, before=before),
+                writes=lambda at: [trend_entry(plan.address, meeting_id, at, before, after)],
+            )
 
     async def _plan(self, meeting_id: str) -> Plan:
-        plan = plan_of(await self.clerk.state(meeting_id))
+        state = await self.clerk.state(meeting_id)
+        plan = (
+            present_plan(*await self.clerk.verified(meeting_id))
+            if state.outcome
+            else plan_of(state)
+        )
         if plan is None:
             raise BadInput(f"Meeting {meeting_id} was a discussion; it has no memory to change.")
         return plan

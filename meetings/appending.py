@@ -38,6 +38,8 @@ class Entry:
     keys: dict[int, str] = field(default_factory=dict)
     """Idempotency keys by `seq`."""
     writes: list[Executable] = field(default_factory=list)
+    mark: str | None = None
+    """For the last event."""
 
 
 class Appender:
@@ -128,4 +130,5 @@ class Appender:
 def _rows(entry: Entry) -> Iterable[tuple[object, ...]]:
     for e in entry.events:
         data, key = canonical(e.data), entry.keys.get(e.seq)
-        yield e.meeting_id, e.seq, e.type, e.at, e.actor, data, e.prev, e.hash, key
+        mark = entry.mark if e is entry.events[-1] else None
+        yield e.meeting_id, e.seq, e.type, e.at, e.actor, data, e.prev, e.hash, key, mark

@@ -4,9 +4,10 @@ import hashlib
 import json
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from operator import attrgetter
+from typing import Any
 
 from protocols.events import Body, parse_body
 from protocols.model import Json
@@ -50,6 +51,8 @@ class Event:
     data: Json
     prev: str
     hash: str
+    mark: str | None = field(default=None, compare=False)
+    """As read from the ledger. It is no part of the record: see `meetings.marks`."""
 
     @classmethod
     def link(
@@ -78,6 +81,17 @@ class Event:
     @classmethod
     def from_json(cls, document: Json) -> "Event":
         return cls(*(document[key] for key in _KEYS))
+
+
+def event_of(row: Any) -> Event:
+    """An event from its row in the ledger."""
+    meeting_id, seq, type_, at, actor, data, prev, digest, *_, mark = row
+    try:
+        parsed = json.loads(data, parse_constant=str)
+    except (ValueError, TypeError):
+        # Left for the hash check to report, with its place in the chain.
+        parsed = {"unreadable": str(data)}
+    return Event(meeting_id, seq, type_, at, actor, parsed, prev, digest, mark)
 
 
 def by_value(value: object) -> object:

@@ -6,20 +6,23 @@ import json
 import secrets
 from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from sqlalchemy import Executable, delete, insert, update
-from sqlmodel import col, select
 
+from meetings.accepting import Head, shared_with_workers
 from meetings.appending import Conflict, Entry
 from meetings.bus import Bus
 from meetings.chain import GENESIS, Event, stamp, utcnow
 from meetings.ledger import MEETINGS, SEALED, Ledger
+from meetings.marks import OWN, SHARED, WORKER, Provenance, event_mark
 from meetings.mirror import Condition, Mirror, Mirrors
 from meetings.notary import Notary
+from meetings.register import Listing, Tampered
 from meetings.stalls import Stalls
 from meetings.tables import SealRow, table
 from protocols import events as e
-from protocols.errors import MeshError, Refusal
+from protocols.errors import Refusal
 from protocols.fold import begin
 from protocols.minutes import Command, Findings, Minutes, Vote
 from protocols.model import Json
@@ -36,8 +39,17 @@ class Clerk:
     """Records commands. Many clerks may share a ledger: the (meeting, seq) key settles races."""
 
     def __init__(
-        self, ledger: Ledger, bus: Bus, notary: Notary, clock: Callable[[], datetime] = utcnow
+        self,
+        ledger: Ledger,
+        bus: Bus,
+        notary: Notary,
+        clock: Callable[[], datetime] = utcnow,
+        *,
+        home: Path | None = None,
+        workers_secret: str = "",
     ) -> None:
+        """`home` is where the ledger's latest head is kept: by default, beside the key."""
+        ledger.register.use(notary, home or notary.key_file.parent, workers_secret)
         self.ledger = ledger
         self.bus = bus
         self.notary = notary
@@ -61,6 +73,8 @@ class Clerk:
     ) -> str:
         """Create a meeting, with `writes` in the same transaction. A taken id is a Conflict."""
         meeting_id = meeting_id or new_meeting_id()
+        register = self.ledger.register
+        await register.open()
         now, seed = self.clock(), secrets.randbits(32)
         charter = e.Convene(
             rules=max(RULES), spec=spec, seed=seed, convener=convener, plan=plan or {}
@@ -76,6 +90,7 @@ class Clerk:
             created_at=stamp(now),
             starts_at=stamp(minutes.state.starts_at),
             closed=False,
+            mark=await register.mark("meetings", {"id": meeting_id, "origin": origin}),
         )
         mirror = self._mirrors.slot(meeting_id)
         async with mirror.lock:
@@ -83,6 +98,9 @@ class Clerk:
                 raise Conflict
             entry = _entry(mirror, minutes)
             entry.writes += [row, *writes]
+            dialect = self.ledger.engine.dialect.name
+            shared = shared_with_workers(dialect, origin, register.workers_secret)
+            mirror.provenance, mirror.vetted = Provenance(shared=shared, marked=True), True
             await self._commit(mirror, minutes, entry)
         return meeting_id
 
@@ -122,27 +140,48 @@ class Clerk:
         meeting_id: str,
         actor: str | None,
         *notes: e.Note,
-        writes: Sequence[Executable] = (),
+        writes: Sequence[Executable] | Callable[[str], Sequence[Executable]] = (),
     ) -> None:
-        """Add to a meeting that has ended, under a newly signed head, all in one transaction."""
-        mirror = await self._mirrors.get(meeting_id)
+        """Add to a meeting that has ended, under a newly signed head, all in one transaction.
+
+        `writes` may be a function of the events' time, so that an index can agree to the digit.
+        """
+        mirror, register = await self._mirrors.get(meeting_id), self.ledger.register
         async with mirror.lock:
             await self._mirrors.catch_up(mirror)
             if not mirror.state.outcome:
                 raise Refusal("meeting-open", f"Meeting {meeting_id} has not ended yet")
+            await register.open()
             while True:
+                signed = (await self._vet(mirror)).heads.get(meeting_id, Head(0, GENESIS))
                 minutes = self._minutes(mirror)
                 for note in notes:
                     minutes.take(note, actor)
                 entry = _entry(mirror, minutes)
-                unsigned = await self._unsigned(mirror) + entry.events
+                unsigned = await self._chain(mirror, signed) + entry.events
                 seal = await asyncio.to_thread(self.notary.seal, unsigned)
-                entry.writes += [*writes, insert(table(SealRow)).values(seal.model_dump())]
-                try:
-                    return await self._commit(mirror, minutes, entry)
-                except Conflict:
-                    if not await self._mirrors.catch_up(mirror):
-                        raise
+                entry.writes += writes(stamp(minutes.now)) if callable(writes) else writes
+                entry.writes.append(insert(table(SealRow)).values(seal.model_dump()))
+                async with register.turn:
+                    listing = await register.open()
+                    head = Head(seal.seq, seal.hash)
+                    entry.writes.append(register.entry(listing, meeting_id, head))
+                    try:
+                        await self._commit(mirror, minutes, entry)
+                    except Conflict:
+                        grown = (await register.read()).last != listing.last
+                        if not (await self._mirrors.catch_up(mirror) or grown):
+                            raise
+                        continue
+                    await register.read()  # This keeps the new head outside the database.
+                    return
+
+    async def verified(self, meeting_id: str) -> tuple[MeetingState, list[Event]]:
+        """A meeting's state and events, or Tampered. Whatever leads to a write reads it here."""
+        mirror = await self._mirrors.get(meeting_id, fresh=True)
+        async with mirror.lock:
+            await self._vet(mirror)
+            return mirror.state, await self._chain(mirror, Head(0, GENESIS))
 
     async def state(self, meeting_id: str, *, fresh: bool = True) -> MeetingState:
         """A snapshot that will not change. Unless `fresh`, it may lag behind other processes."""
@@ -176,6 +215,10 @@ class Clerk:
     async def _attempt(
         self, mirror: Mirror, actor: str | None, commands: Sequence[Command], key: str | None
     ) -> Event | None:
+        if not (mirror.state.outcome or (mirror.vetted and mirror.provenance.ours)):
+            if self.notary.exists and not (await self.ledger.register.read()).last:
+                await self.ledger.register.open()
+            await self._vet(mirror)
         minutes = self._minutes(mirror)
         if not (commands and isinstance(commands[0], e.Resume)):
             if self.stalls.held_up(mirror.state, mirror.recent[-1].time):
@@ -205,24 +248,59 @@ class Clerk:
             minutes.reveal(await self.ledger.sealed(mirror.meeting_id))
 
     async def _commit(self, mirror: Mirror, minutes: Minutes, entry: Entry) -> None:
+        register, shared = self.ledger.register, mirror.provenance.shared
+        if register.holds_key:
+            kind, secret = SHARED if shared else OWN, self.notary.secret
+        elif shared and all(event.type != e.Adjourn.type for event in entry.events):
+            kind, secret = WORKER, register.workers_secret
+        else:
+            await register.open()  # It says which key is needed.
+            kind, secret = OWN, self.notary.secret
+        entry.mark = event_mark(kind, secret, entry.events[-1].hash)
         with self.stalls.using_ledger(writing=True):
             await self.ledger.append(entry)
         mirror.adopt(minutes.state, entry.events)
         self.bus.publish(entry.events)
 
-    async def _unsigned(self, mirror: Mirror) -> list[Event]:
-        seals = select(SealRow).where(SealRow.meeting_id == mirror.meeting_id)
-        last = await self.ledger.find(seals.order_by(col(SealRow.seq).desc()).limit(1))
-        signed, digest = (last[0].seq, last[0].hash) if last else (0, GENESIS)
-        if signed > mirror.seq and await self._mirrors.catch_up(mirror):
-            return []  # Another clerk has just signed, so the caller's commit will conflict.
-        events = await self._mirrors.events(mirror, signed, mirror.seq)
-        if signed > mirror.seq or (events[0].prev if events else mirror.recent[-1].hash) != digest:
-            raise MeshError(
-                f"The record of meeting {mirror.meeting_id} has changed since it was signed, so "
-                f"nothing is added to it. `mesh audit verify {mirror.meeting_id}` says where."
-            )
+    async def _vet(self, mirror: Mirror) -> Listing:
+        """Raise Tampered unless the chain ends at its registered head or, before one, a mark."""
+        meeting_id, register = mirror.meeting_id, self.ledger.register
+        for _ in range(2):
+            while True:
+                listing = await register.read()
+                head = listing.heads.get(meeting_id)
+                if not (head and head.seq > mirror.seq and await self._mirrors.catch_up(mirror)):
+                    break
+            if listing.last is None:
+                return listing  # It is from before the register, and whatever writes opens that.
+            if head:
+                sound = head == (mirror.seq, mirror.recent[-1].hash)
+            else:
+                sound = mirror.provenance.ours and meeting_id not in listing.written_off
+            if sound:
+                mirror.vetted = True
+                return listing
+            await self._mirrors.reread(mirror)
+        if register.secret and not register.holds_key:
+            await register.open()  # The marks are another key's, and it says which.
+        raise _changed(meeting_id, signed=bool(head))
+
+    async def _chain(self, mirror: Mirror, after: Head) -> list[Event]:
+        """The events that follow a head. Those read anew must be the ones that were folded."""
+        events = await self._mirrors.events(mirror, after.seq, mirror.seq)
+        reread, last = after.seq + 1 < mirror.recent[0].seq, after.hash
+        for event in events:
+            if event.prev != last or (reread and not event.intact()):
+                break
+            last = event.hash
+        if last != mirror.recent[-1].hash:
+            raise _changed(mirror.meeting_id, signed=True)
         return events
+
+
+def _changed(meeting_id: str, *, signed: bool) -> Tampered:
+    how = "has changed since it was signed" if signed else "holds events that no key holder wrote"
+    return Tampered(f"The record of meeting {meeting_id} {how}, so nothing is added to it.")
 
 
 def _entry(mirror: Mirror, minutes: Minutes) -> Entry:

@@ -12,8 +12,9 @@ from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
 from meetings.appending import Appender, Entry
-from meetings.chain import Event
+from meetings.chain import Event, event_of
 from meetings.database import open_engine, reachable
+from meetings.register import Register
 from meetings.tables import EventRow, MeetingRow, SealedRow, table
 from protocols.errors import BadInput, NotFound, Unavailable
 from protocols.minutes import READING_ROUND, Envelope, Sealed
@@ -44,6 +45,7 @@ class Ledger:
         # A pool of its own, so that slow models and memories never hold up the record.
         self._readers = ThreadPoolExecutor(4, "ledger-read")
         self._appender = Appender(self.engine)
+        self.register = Register(self)
         self._outages, self._last_outage = 0, ""
 
     def close(self) -> None:
@@ -96,14 +98,14 @@ class Ledger:
     ) -> list[Event]:
         asked = {"meeting": meeting_id, "after": after, "limit": _ALL if limit is None else limit}
         return await self.transact(
-            lambda connection: [*map(_event, connection.execute(_PAGE, asked))]
+            lambda connection: [*map(event_of, connection.execute(_PAGE, asked))]
         )
 
     async def keyed(self, meeting_id: str, key: str) -> Event | None:
         rows = await self.rows(
             select(*_EVENT_COLUMNS).where(EVENTS.c.meeting_id == meeting_id, EVENTS.c.key == key)
         )
-        return _event(rows[0]) if rows else None
+        return event_of(rows[0]) if rows else None
 
     async def heads(self, meeting_ids: Iterable[str]) -> dict[str, int]:
         last = select(func.max(EVENTS.c.seq)).where(EVENTS.c.meeting_id == MEETINGS.c.id)
@@ -132,13 +134,3 @@ class Ledger:
 def _sealed(row: AnyRow) -> Sealed:
     form = SealedFindings if row.round == READING_ROUND else SealedBallot
     return form.model_validate(json.loads(row.body))
-
-
-def _event(row: AnyRow) -> Event:
-    meeting_id, seq, type_, at, actor, data, prev, digest = row
-    try:
-        parsed = json.loads(data)
-    except ValueError:
-        # Left for the hash check to report, with its place in the chain.
-        parsed = {"unreadable": data}
-    return Event(meeting_id, seq, type_, at, actor, parsed, prev, digest)

@@ -11,6 +11,8 @@ from weakref import WeakValueDictionary
 from meetings.bus import Bus
 from meetings.chain import GENESIS, Event
 from meetings.ledger import Ledger
+from meetings.marks import Provenance
+from meetings.register import Register
 from protocols.errors import MeshError, NotFound, Unavailable
 from protocols.events import Convene
 from protocols.fold import begin, fold
@@ -33,6 +35,9 @@ class Mirror:
         self.lock = asyncio.Lock()
         self.recent: deque[Event] = deque(maxlen=_RECENT_EVENTS)
         self.waiters: dict[asyncio.Future[None], Condition] = {}
+        self.provenance = Provenance()
+        self.vetted = False
+        """The register has been asked whether this chain once went further."""
         self._state: MeetingState | None = None
 
     @property
@@ -52,12 +57,15 @@ class Mirror:
             if holds(state):
                 _wake(waiter)
 
-    def absorb(self, events: Sequence[Event]) -> None:
-        """Fold events read from the ledger, checking their chain."""
+    def absorb(self, events: Sequence[Event], register: Register | None = None) -> None:
+        """Fold events read from the ledger, checking their chain and, with `register`, marks."""
+        provenance, secret = self.provenance, register.secret if register else None
         state = self._state.fork() if self._state else None
         prev = self.recent[-1].hash if self.recent else GENESIS
         for event in events:
             body = event.body if event.prev == prev and event.intact() else None
+            if register and body:
+                provenance = provenance.after(state, event, secret, register.workers_secret)
             if state is None and isinstance(body, Convene):
                 state = begin(body, event.time)
             elif state and body:
@@ -69,6 +77,7 @@ class Mirror:
                 )
             prev = event.hash
         if state and events:
+            self.provenance = provenance
             self.adopt(state, events)
 
 
@@ -108,11 +117,20 @@ class Mirrors:
             raise NotFound(f"There is no meeting {meeting_id!r}.")
         return mirror
 
+    async def reread(self, mirror: Mirror) -> None:
+        """Judge a chain's marks again, as after they were added. The caller holds the lock."""
+        anew = Mirror(mirror.meeting_id)
+        anew.absorb(
+            await self._ledger.events(anew.meeting_id, 0, mirror.seq), self._ledger.register
+        )
+        if anew.seq == mirror.seq and anew.recent[-1] == mirror.recent[-1]:
+            mirror.provenance = anew.provenance
+
     async def catch_up(self, mirror: Mirror) -> bool:
         """Read what other processes have added. The caller holds the mirror's lock."""
         found = False
         while events := await self._ledger.events(mirror.meeting_id, mirror.seq, _PAGE):
-            mirror.absorb(events)
+            mirror.absorb(events, self._ledger.register)
             found = True
             if len(events) < _PAGE:
                 break

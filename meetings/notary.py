@@ -1,5 +1,6 @@
 """Signing a meeting's chain with Ed25519. The key is a file, never a row of the ledger."""
 
+import hmac
 import json
 import os
 import tempfile
@@ -30,7 +31,7 @@ def signed_by(public_key: str, signature: object, message: bytes) -> bool:
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
         key.verify(bytes.fromhex(str(signature)), message)
-    except (InvalidSignature, ValueError):
+    except (InvalidSignature, ValueError, TypeError):
         return False
     return True
 
@@ -59,6 +60,18 @@ class Notary:
     def public_key(self) -> str:
         return self._key.public_key().public_bytes_raw().hex()
 
+    @property
+    def exists(self) -> bool:
+        return "_key" in vars(self) or self.key_file.exists()
+
+    @cached_property
+    def secret(self) -> bytes:
+        """What marks are made with. The key cannot be worked out from it."""
+        return hmac.digest(self._key.private_bytes_raw(), b"jury-mesh marks", "sha256")
+
+    def sign(self, message: bytes) -> str:
+        return self._key.sign(message).hex()
+
     def check(self) -> None:
         """Create or read the key now, rather than fail at the end of a meeting."""
         _ = self._key
@@ -66,13 +79,13 @@ class Notary:
     def seal(self, unsigned: Sequence[Event]) -> SealRow:
         """Sign the head, and each event too, so that a rebuilt chain shows where it was changed."""
         head = unsigned[-1]
-        signatures = [self._key.sign(event_message(event.hash)).hex() for event in unsigned]
+        signatures = [self.sign(event_message(event.hash)) for event in unsigned]
         return SealRow(
             meeting_id=head.meeting_id,
             seq=head.seq,
             hash=head.hash,
             public_key=self.public_key,
-            signature=self._key.sign(head_message(head.meeting_id, head.seq, head.hash)).hex(),
+            signature=self.sign(head_message(head.meeting_id, head.seq, head.hash)),
             event_signatures=json.dumps(signatures),
         )
 

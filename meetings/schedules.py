@@ -43,6 +43,7 @@ class ScheduleRow(SQLModel, table=True):
     paused: bool = False
     next_at: str
     runs: int = 0
+    mark: str | None = None
 
 
 class RunRow(SQLModel, table=True):
@@ -78,6 +79,7 @@ class Schedules:
             created_by=creator,
             next_at=stamp(next_due(when.cron, when.timezone, now)),
         )
+        row.mark = await self._ledger.register.mark("schedules", row.model_dump())
         try:
             await self._ledger.execute(insert(_SCHEDULES).values(row.model_dump()))
         except exc.IntegrityError:

@@ -27,6 +27,7 @@ class MeetingRow(SQLModel, table=True):
     outcome: str | None = None
     closed: bool = Field(default=False, index=True)
     """Its closing action is done and its record signed, so it needs no driver."""
+    mark: str | None = None
 
 
 class EventRow(SQLModel, table=True):
@@ -53,6 +54,7 @@ class EventRow(SQLModel, table=True):
     hash: str
     key: str | None
     """The idempotency key of the command behind the event."""
+    mark: str | None
 
 
 class SealedRow(SQLModel, table=True):
@@ -76,6 +78,20 @@ class SealRow(SQLModel, table=True):
     public_key: str
     signature: str
     event_signatures: str
+
+
+class RegisterRow(SQLModel, table=True):
+    """An entry in the one chain of all meetings' signed heads."""
+
+    __tablename__ = "register"
+
+    number: int = Field(primary_key=True)
+    at: str
+    kind: str
+    data: str
+    prev: str
+    public_key: str
+    signature: str
 
 
 class LeaseRow(SQLModel, table=True):

@@ -23,6 +23,8 @@ class Finding(Model):
     valid: bool
     under_way: bool = False
     """It has not closed, so there is no signed record to check yet."""
+    written_off: bool = False
+    """It was found faulty or unfinished when the ledger was accepted, and counts for nothing."""
     events: int
     first_bad_event: int | None = None
     problem: str | None = None

@@ -136,7 +136,8 @@ async def verify_async(
     if target is None:
         async with _opened(config) as runtime:
             records = await check_ledger(runtime.ledger, public_key)
-        return LedgerFindings(valid=all(r.valid or r.under_way for r in records), records=records)
+        valid = all(each.valid or each.under_way or each.written_off for each in records)
+        return LedgerFindings(valid=valid, records=records)
     if isinstance(target, str) and _MEETING_NAME.fullmatch(target) and not Path(target).is_file():
         async with _opened(config) as runtime:
             meeting_id = await runtime.ledger.resolve(split_id(target)[0])

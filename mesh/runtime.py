@@ -72,8 +72,11 @@ async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
         ledger = Ledger(settings.database_url)
         stack.callback(ledger.close)
         bus, redis = await _open_bus(settings, stack)
-        clerk = Clerk(ledger, bus, Notary(settings.signing_key_file))
+        notary, secret = Notary(settings.signing_key_file), settings.env.worker_secret
+        workers_secret = secret.get_secret_value() if secret else ""
+        clerk = Clerk(ledger, bus, notary, home=settings.home, workers_secret=workers_secret)
         stack.push_async_callback(clerk.close)
+        await ledger.register.open_if_ours()
         embedder = Embedder(settings.home / "embeddings")
         stack.callback(embedder.close)
         curator = Curator(clerk, embedder, settings.home / "indexes")

@@ -36,6 +36,7 @@ class Environment(BaseSettings):
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     signing_key_file: Path | None = None
+    worker_secret: SecretStr | None = None
     admin_token: SecretStr | None = None
     token: SecretStr | None = None
 
@@ -85,6 +86,8 @@ class Limits(Model):
     nesting: int = Field(default=32, ge=8, le=100)
     connections: int = Field(default=2_000, ge=1)
     requests_per_minute: int = Field(default=12_000, ge=1)
+    token_usd: float = Field(default=50, ge=0)
+    """The most that one token below admin can ever spend on the jurors' models."""
 
 
 class WebhookSettings(Model):

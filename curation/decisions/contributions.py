@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 
 from sqlalchemy import insert, update
 from sqlmodel import Field, SQLModel, col, select
@@ -32,6 +33,7 @@ class ContributionRow(SQLModel, table=True):
     document: str
     result: str | None = None
     """None if the process died before it knew."""
+    mark: str | None = None
 
 
 @dataclass
@@ -49,7 +51,9 @@ async def contributing(
     rows = table(ContributionRow)
     made = Contribution(f"{kind}-{secrets.token_hex(8)}", utcnow(), {})
     values = {"memory": memory, "kind": kind, "author": author, "at": stamp(made.at)}
-    await ledger.execute(insert(rows).values(id=made.id, document=canonical(document), **values))
+    values |= {"id": made.id, "document": canonical(document)}
+    mark = await ledger.register.mark("contributions", values)
+    await ledger.execute(insert(rows).values(mark=mark, **values))
     ending = update(rows).where(rows.c.id == made.id)
     try:
         yield made
@@ -80,7 +84,10 @@ async def attribute(ledger: Ledger, memory: str, snapshot: Snapshot) -> None:
         ContributionRow.memory == memory, ContributionRow.kind == NOTE
     )
     notes = {}
-    for row in await ledger.find(query.order_by(ContributionRow.at)):
+    rows = await ledger.find(query.order_by(ContributionRow.at))
+    # A forged time could make a statement look superseded.
+    genuine = await ledger.register.vouches("contributions", [row.model_dump() for row in rows])
+    for row in compress(rows, genuine):
         if row.result == "{}":
             note = json.loads(row.document)
             notes[note["tenant"], note["subject"], note["text"]] = row, note["importance"]

@@ -1,17 +1,17 @@
 """Decisions on a memory: the events that make and change them, and the fold of those events."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from sqlalchemy import Executable, delete, insert
 
-from curation.decisions.plan import Plan, plan_of
+from curation.decisions.plan import Plan, present_plan
 from curation.kinds import case_of
 from curation.kinds.case import Case
 from curation.memory.changes import Change, Doubt
 from curation.memory.snapshot import Sparse
 from curation.stores.store import Edit
-from meetings.chain import Event, canonical, stamp
+from meetings.chain import Event, canonical
 from meetings.clerk import Clerk
 from meetings.tables import DecisionRow, table
 from protocols.events import Note
@@ -60,6 +60,8 @@ class WriteIntended(Note):
     motion_id: str
     action: Action
     edit: Edit | None = None
+    change: Sparse[Change | None] = None
+    """A ruling's change as it is written, if its entity has since been merged into another."""
 
 
 class WriteEnded(Note):
@@ -103,6 +105,13 @@ class Decision(Model):
     applied_at: str | None = None
     """The time and then any turn, so that it sorts in the order of writing."""
     overwritten: Sparse[bool] = False
+    unofficial: Sparse[bool] = False
+    """No admin chose its jury."""
+
+    @property
+    def counts(self) -> bool:
+        """Whether later meetings heed it: a jury of an admin's made it, or an admin took it up."""
+        return not self.unofficial or self.binding or bool(self.pending or self.applied_at)
 
     @property
     def id(self) -> str:
@@ -127,6 +136,7 @@ class Decision(Model):
         update: Json = {"updated_at": at, "overwritten": False}
         if isinstance(note, WriteIntended):
             update |= {"pending": note.action, "edit": note.edit or self.edit}
+            update["change"] = note.change or self.change
         elif isinstance(note, WriteEnded):
             update |= {"pending": None, "status": note.status, "note": note.note}
             update["overwritten"] = note.overwritten
@@ -140,9 +150,12 @@ class Decision(Model):
             update |= {"edit": self.edit if note.status == "applied" else None, "bound_at": at}
         return self.model_copy(update=update)
 
-    def row(self) -> DecisionRow:
-        """Its row in `decisions`. Before-images stay in the chain alone."""
+    def without_image(self) -> "Decision":
+        """A copy for an index. Before-images stay in the chain alone."""
         edit = self.edit and self.edit.model_copy(update={"image": {}})
+        return self.model_copy(update={"edit": edit})
+
+    def row(self) -> DecisionRow:
         return DecisionRow(
             id=self.id,
             meeting_id=self.meeting_id,
@@ -151,7 +164,7 @@ class Decision(Model):
             status=self.status,
             pending=self.pending is not None,
             updated_at=self.updated_at,
-            document=canonical(self.model_copy(update={"edit": edit}).to_json()),
+            document=canonical(self.without_image().to_json()),
         )
 
     def index(self) -> list[Executable]:
@@ -176,6 +189,7 @@ def opened(
         meeting_id=meeting_id,
         memory=plan.address,
         jury=plan.jury,
+        unofficial=plan.unofficial,
         rules=state.rules,
         case=case,
         ballots=standing.ballots,
@@ -185,9 +199,9 @@ def opened(
     )
 
 
-def fold_decisions(state: MeetingState, events: Iterable[Event]) -> list[Decision]:
+def fold_decisions(state: MeetingState, events: Sequence[Event]) -> list[Decision]:
     """A meeting's decisions from its chain alone, in the order in which they are applied."""
-    plan = plan_of(state)
+    plan = present_plan(state, events)
     decisions: dict[str, Decision] = {}
     for event in events:
         if plan is None or event.type not in _TYPES:
@@ -203,8 +217,7 @@ def fold_decisions(state: MeetingState, events: Iterable[Event]) -> list[Decisio
 
 
 async def decisions_of(clerk: Clerk, meeting_id: str) -> list[Decision]:
-    state = await clerk.state(meeting_id)
-    return fold_decisions(state, await clerk.events(meeting_id, limit=state.seq))
+    return fold_decisions(*await clerk.verified(meeting_id))
 
 
 async def amend(
@@ -218,11 +231,14 @@ async def amend_all(
     clerk: Clerk, changes: Sequence[tuple[Decision, DecisionNote]], actor: str | None
 ) -> list[Decision]:
     """The same for several decisions of one meeting, under one signature and in one commit."""
-    at = stamp(clerk.clock())
-    amended = [decision.after(note, actor, at) for decision, note in changes]
-    if amended:
-        notes = (note for _, note in changes)
-        await clerk.extend(amended[0].meeting_id, actor, *notes, writes=index_of(amended))
+    amended: list[Decision] = []
+
+    def index(at: str) -> list[Executable]:
+        amended[:] = (decision.after(note, actor, at) for decision, note in changes)
+        return index_of(amended)
+
+    if changes:
+        await clerk.extend(changes[0][0].meeting_id, actor, *(n for _, n in changes), writes=index)
     return amended
 
 

@@ -8,7 +8,7 @@ from sqlmodel import Field, SQLModel, col, select
 
 from curation.decisions.history import History
 from curation.kinds.kind import Nominee
-from curation.memory.snapshot import Snapshot
+from curation.memory.snapshot import Snapshot, Sparse
 from meetings.ledger import Ledger
 from meetings.tables import table
 from protocols.events import Note
@@ -38,6 +38,8 @@ class HealthMeasured(Note):
     type = "health_measured"
     moment: Moment
     health: Health
+    before: Sparse[Health | None] = None
+    """With a measurement after a change, the one that it is compared with."""
 
 
 class TrendEntry(Model):

@@ -1,22 +1,19 @@
 """What has already been decided about one memory."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar, cast
 
-from sqlmodel import SQLModel, select
-
 from curation.decisions.decision import WAITING, Decision
+from curation.decisions.digests import digests
 from curation.decisions.protections import Protections
 from curation.kinds.case import Case
 from curation.lineage.absorbed import Lineage
 from curation.lineage.glossary import renaming
 from curation.memory.changes import Change
-from meetings.ledger import EVENTS, Ledger
-from meetings.tables import DecisionRow
+from meetings.ledger import Ledger
 from protocols.events import Note, parse_body
 from protocols.motions import Settlement
 
@@ -37,7 +34,9 @@ class History:
     def __init__(
         self, decisions: Iterable[Decision] = (), notes: Iterable[Remembered[Note]] = ()
     ) -> None:
-        self.decisions = sorted(decisions, key=lambda decision: decision.updated_at)
+        self.decisions = sorted(
+            (d for d in decisions if d.counts), key=lambda decision: decision.updated_at
+        )
         self._notes = sorted(notes, key=lambda each: each.at)
         self._by_question: dict[str, list[Decision]] = defaultdict(list)
         for decision in self.decisions:
@@ -45,19 +44,15 @@ class History:
 
     @classmethod
     async def load(cls, ledger: Ledger, memory: str) -> "History":
-        rows = await ledger.find(select(DecisionRow).where(DecisionRow.memory == memory))
-        health = SQLModel.metadata.tables["health"].c
-        sat = select(health.meeting_id).where(health.memory == memory)
-        wanted = EVENTS.c.type.in_(("meeting_created", "memory_sighted", "memory_examined"))
-        query = EVENTS.select().where(wanted, EVENTS.c.meeting_id.in_(sat)).order_by(EVENTS.c.seq)
-        juries, notes = {}, []
-        for row in await ledger.rows(query):
-            body = parse_body(row.type, data := json.loads(row.data))
-            if isinstance(body, Note):
-                notes.append(Remembered(row.meeting_id, juries[row.meeting_id], row.at, body))
-            else:
-                juries[row.meeting_id] = data["plan"]["curation"]["jury"]
-        return cls((Decision.model_validate_json(row.document) for row in rows), notes)
+        """The history that the signed records give, or Tampered."""
+        meetings = await digests(ledger, memory=memory)
+        notes = (
+            Remembered(each.meeting_id, each.jury, left.at, note)
+            for each in meetings
+            for left in each.notes
+            if isinstance(note := parse_body(left.type, left.data), Note)
+        )
+        return cls((decision for each in meetings for decision in each.decisions), notes)
 
     def but(self, amended: Mapping[str, Decision]) -> "History":
         """The same history, with these decisions added or in place of their earlier states."""
@@ -135,7 +130,8 @@ class History:
             (
                 each
                 for each in reversed(self._by_question.get(case.fingerprint, []))
-                if not each.retry and (jury in (None, each.jury) or case.settled)
+                if (not each.retry and (jury in (None, each.jury) or case.settled))
+                or (jury == each.jury and _all_abstained(each))
             ),
             None,
         )
@@ -160,6 +156,12 @@ class History:
             ruled_by=precedent.ruled_by if _seen(case, precedent) else None,
         )
         return case.model_copy(update={"settled": settled})
+
+
+def _all_abstained(decision: Decision) -> bool:
+    """Whether the jury declined the question, as it would again."""
+    ballots = decision.ballots
+    return bool(ballots) and all(each.failure == "abstained" for each in ballots)
 
 
 def _same_names(case: Case, precedent: Decision) -> bool:

@@ -4,17 +4,21 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from pydantic import ConfigDict
 from sqlalchemy import and_, or_, select, tuple_
 
 from curation.decisions.decision import WAITING, Decision, Ruled, Status, amend
+from curation.decisions.digests import digests
 from curation.decisions.history import History
+from curation.decisions.protections import Protections
 from curation.kinds import KINDS
 from curation.kinds.case import Case
 from curation.lineage.absorbed import lost
 from curation.memory.changes import Add, Change
 from meetings.catalogue import about_memory
+from meetings.chain import stamp
 from meetings.clerk import Clerk
 from meetings.ledger import MEETINGS, AnyRow, Ledger
 from meetings.tables import DecisionRow, table
@@ -60,6 +64,15 @@ async def review_queue(ledger: Ledger, memory: str | None = None) -> list[Decisi
         row.updated_at >= min(each.updated_at for each in waiting),
     )
     waiting = await asyncio.to_thread(_still_asked, waiting, await ledger.rows(written_since))
+    # The index only finds them. What a person is shown comes from the signed records.
+    meetings_of = await digests(ledger, meetings={each.meeting_id for each in waiting})
+    signed = {decision.id: decision for each in meetings_of for decision in each.decisions}
+    waiting = [
+        # The first release listed a decision at the time of its row, a moment before its event's.
+        found.model_copy(update={"updated_at": each.updated_at}) if found.rules == 1 else found
+        for each in waiting
+        if (found := signed.get(each.id))
+    ]
     # What only lacked ballots goes before the next jury anyway.
     return sorted(waiting, key=lambda each: (each.retry, -each.case.value, each.id))
 
@@ -102,6 +115,40 @@ def change_for(case: Case, verdict: str) -> Change | None:
 def open_to_ruling(decision: Decision) -> bool:
     written = decision.status == "applied" and not decision.marks_a_doubt
     return not (written or decision.pending or decision.case.advisory)
+
+
+async def check_ruling(clerk: Clerk, decision: Decision, verdict: str, seen: str | None) -> None:
+    """Refuse a ruling made from an old view, or against a change that is already written."""
+    history, case = await History.load(clerk.ledger, decision.memory), decision.case
+    last = history.last_word(case)
+    if seen and last and datetime.fromisoformat(last.bound_at or "") > _time(seen):
+        who = f"{last.ruled_by} has since ruled {last.verdict}"
+        deed = "A person has since undone it" if last.status == "undone" else who
+        message = f"{deed} in {last.id}. `mesh review {last.id}` shows it as it now stands"
+        raise Refusal("ruled-since", message)
+    if verdict not in case.options or decision.status == "applied":
+        return
+    change = change_for(case, verdict)
+    ruling = decision.model_copy(update={"status": "kept", "change": change, "bound_at": "now"})
+    refused = Protections([ruling])
+    asked_at = stamp((await clerk.state(decision.meeting_id)).starts_at)
+    for written in history.applied():
+        # What was retired before this question was put has been written again since.
+        later = (written.applied_at or "") > asked_at
+        if later and written.change and refused.against(written.change):
+            raise Refusal(
+                "undo-first",
+                f"{written.id} has already written a change that this would overrule: it "
+                f"{written.change.effects.sentence}. `mesh undo {written.id}` takes it back, and "
+                "no jury will then make it again",
+            )
+
+
+def _time(seen: str) -> datetime:
+    try:
+        return datetime.fromisoformat(seen).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise BadInput(f"seen: {seen[:40]!r} is not a decision's `updatedAt`.") from None
 
 
 async def record_ruling(clerk: Clerk, decision: Decision, verdict: str, judge: Judge) -> Decision:

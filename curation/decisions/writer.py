@@ -15,11 +15,13 @@ from curation.decisions.decision import (
 )
 from curation.decisions.history import History
 from curation.decisions.open_memory import OpenMemory
+from curation.decisions.relocation import names_a_merged_entity, relocated
 from curation.decisions.resolve import chain_fault
 from curation.lineage.absorbed import Lineage
 from curation.lineage.dependence import builds_on
+from curation.lineage.glossary import Glossary
 from curation.memory.changes import as_written
-from curation.memory.snapshot import Statement
+from curation.memory.snapshot import Snapshot, Statement
 from curation.stores import Store
 from curation.stores.store import FileBased, Overwritten, Stale, Stamp
 from meetings.clerk import Clerk
@@ -83,8 +85,17 @@ class MemoryWriter:
         await asyncio.to_thread(self._store.check_writable)
         history = await self.memory.history()
         lineage, failures = history.lineage(), list[MeshError]()
-        for batch in self._batches(in_writing_order(carried)):
-            notes = await asyncio.to_thread(self._plan, batch, history, lineage, failures)
+        # A ruling follows its statements into a merged entity, so it waits for the merges.
+        glossary = Glossary(each.change for each in (*history.applied(), *carried))
+        adrift = [
+            each
+            for each in carried
+            if each.ruled_by and each.change and names_a_merged_entity(each.change, glossary)
+        ]
+        in_place = [each for each in carried if all(each is not other for other in adrift)]
+        for batch in (*self._batches(in_writing_order(in_place)), *([each] for each in adrift)):
+            now = await self.memory.snapshot(fresh=True) if batch[0] in adrift else None
+            notes = await asyncio.to_thread(self._plan, batch, history, lineage, failures, now)
             intended = [each for each in await self._amend(notes) if each.pending]
             try:
                 ended = await self._finish(intended)
@@ -136,9 +147,17 @@ class MemoryWriter:
         return [[each] for each in decisions]
 
     def _plan(
-        self, batch: list[Decision], history: History, lineage: Lineage, failures: list[MeshError]
+        self,
+        batch: list[Decision],
+        history: History,
+        lineage: Lineage,
+        failures: list[MeshError],
+        now: Snapshot | None,
     ) -> _Notes:
-        """For each decision, the intent to write it or the reason why it is not written."""
+        """For each decision, the intent to write it or the reason why it is not written.
+
+        With `now`, their statements and entities are first looked up in it.
+        """
         store = self._store
         plan = store.rehearse() if isinstance(store, FileBased) else store.plan
         notes: _Notes = []
@@ -152,6 +171,8 @@ class MemoryWriter:
             elif decision.ruled_by:
                 fault = None
             try:
+                if now and not fault:
+                    change = relocated(change, lineage.glossary, now)
                 edit = None if fault else plan(as_written(change, decision.verdict))
             except Stale as stale:
                 fault = "stale", str(stale)
@@ -164,7 +185,12 @@ class MemoryWriter:
                 note = WriteEnded(motion_id=decision.motion_id, status=fault[0], note=fault[1])
                 notes.append((decision, note))
             else:
-                intent = WriteIntended(motion_id=decision.motion_id, action="apply", edit=edit)
+                intent = WriteIntended(
+                    motion_id=decision.motion_id,
+                    action="apply",
+                    edit=edit,
+                    change=None if change == decision.change else change,
+                )
                 notes.append((decision, intent))
                 lineage.add(change)
                 history.protections.follow(decision)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from curation.decisions.decision import DecisionMade, DecisionNote, Ruled, WriteEnded, WriteIntended
 from curation.decisions.plan import plan_of
+from curation.decisions.relocation import same_but_for_place
 from curation.memory.changes import Change, Doubt, as_written
 from curation.records import rules_1, rules_2
 from curation.records.record import DECISION_EVENTS
@@ -31,6 +32,7 @@ class _Decided:
     verdict: str | None
     edit: Edit | None = None
     pending: str | None = None
+    ruled: bool = False
 
 
 class DecisionChecker:
@@ -66,6 +68,7 @@ class DecisionChecker:
             if decided and (decided.status == "applied" or decided.pending):
                 return f"{motion_id} was not open to a ruling"
             self._decided[motion_id] = _Decided(note.status, note.change, note.verdict)
+            self._decided[motion_id].ruled = isinstance(note, Ruled)
             check = CHECKS[max(version for version in CHECKS if version <= state.rules)]
             return check(state, standing, note, event.time) or self._survivors.check(standing, note)
         except Mismatch as mismatch:
@@ -96,6 +99,10 @@ def _begin(state: MeetingState, decided: _Decided, intent: WriteIntended) -> str
         return f"this write of {motion_id} has no carried motion or ruling behind it"
     if intent.edit is None:
         return f"this write of {motion_id} does not say what it writes"
+    if intent.change:
+        if not (decided.ruled and same_but_for_place(decided.change, intent.change)):
+            return f"this write is not the change that {motion_id} decided"
+        decided.change = intent.change
     decided.edit = intent.edit
     check_edit = backend_of(plan.source, intent.edit).check_edit
     try:

@@ -4,16 +4,26 @@ import asyncio
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
-from sqlalchemy import select
+import sqlalchemy as sa
+from sqlalchemy import Select, select
 
-from curation.records.record import DECISION_EVENTS, summary_of
+from curation.decisions.health import HealthRow
+from curation.records.record import summary_of
+from curation.records.verify_copies import Copies, faults, read_copies
 from curation.records.verify_decisions import DecisionChecker
-from meetings.chain import by_value
+from meetings.chain import Event, by_value
 from meetings.ledger import MEETINGS, Ledger
+from meetings.marks import MARKED_COLUMNS
+from meetings.mirror import Mirror
 from meetings.record import signed_chain
-from meetings.tables import DecisionRow, table
+from meetings.register import Listing, Tampered
+from meetings.tables import DecisionRow, EventRow, SealRow, table
 from meetings.verify import Finding, verify
+from protocols.errors import MeshError
 from protocols.model import Json
 
 _RELEASED = {
@@ -48,7 +58,6 @@ field and has no line here is copied from the events, so none of it may be missi
 
 _CHAIN_FIELDS = ("format", "meetingId", "head", "events")
 _UNKNOWN = "is not in the signed chain; if a newer Jury Mesh exported it, upgrade this one"
-_DECISIONS = table(DecisionRow)
 
 
 def check_export(export: Json, public_key: str) -> Finding:
@@ -62,50 +71,81 @@ def check_export(export: Json, public_key: str) -> Finding:
 
 
 async def check_meeting(ledger: Ledger, meeting_id: str, public_key: Callable[[], str]) -> Finding:
-    """Verify a record in the ledger, and that the list of decisions agrees with its chain.
+    """Verify a record in the ledger, with its head in the register and every copy of its contents.
 
     The key is asked for only if there is something signed, since until then there may be none.
     """
+    read, register = partial(read_copies, meeting_id=meeting_id), ledger.register
+
+    async def beside() -> tuple[Copies, Listing]:
+        with suppress(Tampered):  # `check_ledger` reports a damaged register, once.
+            return await ledger.transact(read), await register.read()
+        return await ledger.transact(read), Listing()
+
     while True:
         # In this order, a meeting that moves on meanwhile is seen to have done so.
-        indexed = await _indexed(ledger, meeting_id)
-        chain = await signed_chain(ledger, meeting_id)
-        if indexed == await _indexed(ledger, meeting_id):
+        copies, listing = await beside()
+        chain, head = await signed_chain(ledger, meeting_id), listing.heads.get(meeting_id)
+        again, later = await beside()
+        if (copies, head) == (again, later.heads.get(meeting_id)):
             break
-    closed, statuses = indexed
-    if chain["head"] is None and not closed:
-        events = len(chain["events"])
-        return Finding(meeting_id=meeting_id, valid=False, under_way=True, events=events)
+    finding = Finding(meeting_id=meeting_id, valid=False, events=len(chain["events"]))
+    if meeting_id in listing.written_off:
+        problem = "It was written off by `mesh audit accept`, and nothing is built on it."
+        return finding.model_copy(update={"written_off": True, "problem": problem})
+    if head and not chain["events"]:
+        return _faulted(finding, f"It was deleted, having been signed up to event {head.seq}.")
+    if not (chain["head"] or head or copies.meeting is None or copies.meeting["closed"]):
+        return await _check_unsigned(ledger, finding, listing)
     finding = await asyncio.to_thread(check_export, chain, public_key())
     if not finding.valid:
         return finding
+    events = [Event.from_json(each) for each in chain["events"]]
+    if fault := await asyncio.to_thread(lambda: next(faults(copies, events), None)):
+        return _faulted(finding, fault)
     # Dropping the last seal with its events leaves a chain that was once whole.
-    recorded = {
-        f"{meeting_id}-{event['data']['motionId']}": event["data"]["status"]
-        for event in chain["events"]
-        if event["type"] in DECISION_EVENTS and "status" in event["data"]
-    }
-    for name in sorted(statuses.keys() | recorded.keys()):
-        if statuses.get(name) != recorded.get(name):
-            return _faulted(
-                finding,
-                f"The ledger lists {name} as {statuses.get(name, 'absent')}, but the chain has it "
-                f"{recorded.get(name, 'absent')}: the list was edited, or the chain cut off after "
-                f"event {finding.events}.",
-            )
+    if listing.last and head != (len(events), events[-1].hash):
+        listed = f"has it signed up to event {head.seq}" if head else "does not list it"
+        return _faulted(finding, f"It ends at event {len(events)}, but the register {listed}.")
+    if register.holds_key and not all(await register.vouches("meetings", [copies.meeting or {}])):
+        return _faulted(finding, "The ledger's list of meetings was edited: its origin or mark.")
     return finding
 
 
+async def _check_unsigned(ledger: Ledger, finding: Finding, listing: Listing) -> Finding:
+    mirror = Mirror(finding.meeting_id)
+    try:
+        mirror.absorb(await ledger.events(finding.meeting_id), ledger.register)
+    except (MeshError, ValueError, LookupError):
+        return _faulted(finding, "It has not closed, and its events were edited.")
+    if listing.last and ledger.register.holds_key and not mirror.provenance.ours:
+        return _faulted(finding, "It has not closed, and holds events that no key holder wrote.")
+    return finding.model_copy(update={"under_way": True})
+
+
 async def check_ledger(ledger: Ledger, public_key: Callable[[], str]) -> list[Finding]:
-    meetings = await ledger.rows(select(MEETINGS.c.id).order_by(MEETINGS.c.created_at))
-    return [await check_meeting(ledger, meeting.id, public_key) for meeting in meetings]
+    """Verify every meeting that any table names. A fault of the ledger itself comes last."""
+    listing, problems = Listing(), []
+    try:
+        listing = await ledger.register.read(whole=True)
+        if listing.last and listing.public_key != public_key():
+            problems.append(f"The register is signed by another key, {listing.public_key}.")
+        for name in MARKED_COLUMNS.keys() - {"meetings"} if ledger.register.holds_key else ():
+            rows = [each._asdict() for each in await ledger.rows(_marked(name))]
+            if forged := (await ledger.register.vouches(name, rows)).count(False):
+                problems.append(f"{forged} row(s) of `{name}` were edited, and are ignored.")
+    except Tampered as error:
+        problems.append(error.fault)
+    named = await ledger.rows(select(MEETINGS.c.id).order_by(MEETINGS.c.created_at))
+    for rows_of in (EventRow, SealRow, DecisionRow, HealthRow):
+        named = [*named, *await ledger.rows(select(table(rows_of).c.meeting_id).distinct())]
+    meetings = dict.fromkeys((*(str(each[0]) for each in named), *listing.heads))
+    findings = [await check_meeting(ledger, each, public_key) for each in meetings]
+    return findings + [Finding(meeting_id="", valid=False, events=0, problem=p) for p in problems]
 
 
-async def _indexed(ledger: Ledger, meeting_id: str) -> tuple[bool, dict[str, str]]:
-    row = _DECISIONS.c
-    closed = await ledger.rows(select(MEETINGS.c.closed).where(MEETINGS.c.id == meeting_id))
-    statuses = await ledger.rows(select(row.id, row.status).where(row.meeting_id == meeting_id))
-    return closed[0].closed, {each.id: each.status for each in statuses}
+def _marked(name: str) -> Select[*tuple[Any, ...]]:
+    return select(sa.table(name, *map(sa.column, (*MARKED_COLUMNS[name], "mark"))))
 
 
 def _faulted(finding: Finding, problem: str) -> Finding:

@@ -72,17 +72,23 @@ class Authenticator:
         if token is None and secret.startswith(sessions.PREFIX):
             query = select(SessionRow).where(SessionRow.digest == digest(secret))
             for session in await self._ledger.find(query):
+                if not await self._genuine("sessions", session):
+                    continue
                 if session.token_id is None:
                     await self._admit_tokenless(credentials)
                     return Caller("admin", session.name)
                 token = next((t for t in tokens.values() if t.id == session.token_id), None)
-        if token is None or token.revoked_at:
+        if token is None or token.revoked_at or not await self._genuine("tokens", token):
             raise Refusal(
                 "authentication",
                 "That token or session is unknown, revoked or replaced. Use a live token, or "
                 "call mesh_subscribe again without the old session",
             )
         return Caller(cast(Role, token.role), token.name, token.id)
+
+    async def _genuine(self, name: str, row: TokenRow | SessionRow) -> bool:
+        """Whether a key holder wrote the row, since anyone with the ledger could add an admin."""
+        return all(await self._ledger.register.vouches(name, [row.model_dump()]))
 
     async def _admit_tokenless(self, credentials: Credentials) -> None:
         if not credentials.owns_ledger and await self.has_tokens():

@@ -25,6 +25,7 @@ class SessionRow(SQLModel, table=True):
     token_id: str | None
     """The token under which it was opened, whose role it has and with which it ends."""
     connection: str | None = Field(index=True)
+    mark: str | None = None
 
 
 SESSIONS = table(SessionRow)
@@ -56,6 +57,7 @@ async def open_session(
         token_id=caller.token_id,
         connection=caller.connection,
     )
+    row.mark = await ledger.register.mark("sessions", row.model_dump())
     claim = (
         update(SESSIONS).where(SESSIONS.c.digest == replacing.digest)
         if replacing

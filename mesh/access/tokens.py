@@ -31,6 +31,7 @@ class TokenRow(SQLModel, table=True):
     digest: str = Field(unique=True)
     created_at: str
     revoked_at: str | None = None
+    mark: str | None = None
 
     def describe(self) -> Json:
         return {
@@ -91,6 +92,7 @@ async def bootstrap_admin(ledger: Ledger, secret: str) -> None:
 
 async def _store(ledger: Ledger, id_: str, name: str, role: Role, secret: str) -> TokenRow:
     row = TokenRow(id=id_, name=name, role=role, digest=digest(secret), created_at=stamp(utcnow()))
+    row.mark = await ledger.register.mark("tokens", row.model_dump())
     await ledger.execute(insert(TOKENS).values(row.model_dump()))
     return row
 

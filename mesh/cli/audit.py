@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 from rich.text import Text
 
-from mesh.cli import verify
+from mesh.cli import accept, verify
 from mesh.cli.shell import (
     ConfigOption,
     JsonOption,
@@ -202,6 +202,7 @@ def _save(path: Path, content: str) -> None:
 
 
 app.command()(verify.verify)
+app.command()(accept.accept)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mesh.cli.shell import FAILED, ConfigOption, JsonOption, err, out, print_json, run
+from mesh.escaping import one_line
 
 if TYPE_CHECKING:
     from curation.decisions.decision import Decision
@@ -30,11 +31,15 @@ def undo(target: Target, as_json: JsonOption = False, config: ConfigOption = Non
 
 def _change(target: str, as_json: bool, config: Path | None, *, undoing: bool) -> None:
     from curation.decisions.decision import decisions_of, split_id
+    from curation.decisions.plan import jury_in_words
     from mesh import api
 
     async def work(runtime: "Runtime") -> tuple[dict[str, "Decision"], "ChangeReport"]:
         meeting_id = await runtime.ledger.resolve(split_id(target)[0])
         before = {each.id: each for each in await decisions_of(runtime.clerk, meeting_id)}
+        if not undoing and any(each.status == "carried" for each in before.values()):
+            jury = jury_in_words(await runtime.clerk.state(meeting_id))
+            err.print(one_line(f"Meeting {meeting_id} holds {jury}.", 2000), soft_wrap=True)
         act = api.undo_async if undoing else api.apply_async
         return before, await act(target, runtime=runtime)
 

@@ -1,6 +1,7 @@
 """A meeting in the terminal as it happens: a line for each event that matters, and a status bar."""
 
 import asyncio
+import shlex
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
@@ -52,6 +53,11 @@ class Terminal(Observer):
         caps = f"{plan.max_motions} motions, {plan.max_changes} changes."
         dry_run = "" if spec.apply else " Dry run: nothing will be written."
         err.print(f"Budget: {spec.budget.usd:g} USD, {caps}{dry_run}")
+
+    def may_have_moved(self, old: str, new: str) -> None:
+        command = shlex.join(("mesh", "memory", "moved", old, new))
+        notice = f"This looks like {old}, which is gone. `{command}` brings its rulings and undo."
+        err.print(one_line(notice, 2000), style="yellow", soft_wrap=True)
 
     def resuming(self, meeting_id: str) -> None:
         err.print(f"Resuming meeting {meeting_id}, which was interrupted.")

@@ -1,15 +1,18 @@
-"""`mesh memory`: copying and comparing whole memories."""
+"""`mesh memory`: copying, comparing and moving whole memories."""
 
 from contextlib import closing
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mesh.cli.curate import SourceArgument
-from mesh.cli.shell import ConfigOption, JsonOption, out, print_json, reported
+from mesh.cli.shell import ConfigOption, JsonOption, out, print_json, reported, run
 from mesh.escaping import one_line
 
-app = typer.Typer(help="Copy and compare memories.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from mesh.runtime import Runtime
+
+app = typer.Typer(help="Copy, compare and move memories.", no_args_is_help=True)
 
 _ANY = "A file's path, a Neo4j URI or a memory's name."
 
@@ -69,3 +72,29 @@ def diff(
     only_a, only_b = (sum(e["copies"] for e in found[side]) for side in ("onlyInA", "onlyInB"))
     out.print(f"{found['shared']} in both, {only_a} only in A (-), {only_b} only in B (+).")
     return None
+
+
+@app.command()
+def moved(
+    old: Annotated[str, typer.Argument(help="The path or Neo4j URI that it had.")],
+    new: Annotated[str, typer.Argument(help=_ANY)],
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Carry a memory's history, rulings and undo over to where you have moved it."""
+    from curation.decisions.moves import known_address, record_move
+    from curation.decisions.open_memory import open_memory
+    from mesh.access.callers import person
+
+    async def work(runtime: "Runtime") -> tuple[str, str, int]:
+        was = await known_address(runtime.ledger, old)
+        async with open_memory(runtime.ledger, runtime.settings.source(new)[1]) as memory:
+            return was, memory.address, await record_move(runtime.clerk, was, memory, person())
+
+    was, now, meetings = run(work, config, as_json)
+    if as_json:
+        return print_json({"old": was, "new": now, "meetings": meetings})
+    out.print(
+        one_line(f"{meetings} meeting(s) on {was} now belong to {now}.", 2000), soft_wrap=True
+    )
+    return out.print("Change any schedule or setting that still names the old address.")

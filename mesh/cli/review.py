@@ -26,6 +26,10 @@ def review(
     name: Annotated[
         str | None, typer.Option(help="Whose rulings they are. Default: your login name.")
     ] = None,
+    seen: Annotated[
+        str | None,
+        typer.Option(help="DECISION's updatedAt as you saw it. Refuse if anyone has ruled since."),
+    ] = None,
     memory: MemoryOption = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
@@ -43,7 +47,7 @@ def review(
         if verdict is not None:
             if decision is None:
                 raise BadInput("--verdict needs a DECISION. `mesh review --json` lists them.")
-            ruled = await runtime.curator.rule(decision, verdict, judge, apply=apply)
+            ruled = await runtime.curator.rule(decision, verdict, judge, apply=apply, seen=seen)
             if as_json:
                 return print_json(docket_entry(ruled).to_json())
             return print_ruling(out, ruled)

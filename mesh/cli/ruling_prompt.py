@@ -72,7 +72,9 @@ class RulingPrompt:
 
     async def _rule(self, decision: Decision, verdict: str) -> bool:
         try:
-            ruled = await self._curator.rule(decision.id, verdict, self._judge, apply=self._apply)
+            ruled = await self._curator.rule(
+                decision.id, verdict, self._judge, apply=self._apply, seen=decision.updated_at
+            )
         except MeshError as error:
             self._console.print(one_line(str(error)), style="red")
             return False

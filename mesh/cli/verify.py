@@ -43,7 +43,7 @@ def verify(
 def _print_all(findings: "list[Finding]") -> None:
     sound = sum(finding.valid for finding in findings)
     under_way = sum(finding.under_way for finding in findings)
-    faulty = len(findings) - sound - under_way
+    faulty = len(findings) - sound - under_way - sum(each.written_off for each in findings)
     for finding in findings:
         if not finding.valid:
             _print_finding(finding)
@@ -55,7 +55,10 @@ def _print_finding(finding: "Finding") -> None:
         told, style = f"verified: {finding.events} events, signed and recounted.", "green"
     elif finding.under_way:
         told, style = "is under way, and is signed when it closes.", "yellow"
+    elif finding.written_off:
+        told, style = "was written off when the ledger was accepted.", "yellow"
     else:
         told, style = f"FAILED. {finding.problem}", "red"
-    line = f"Meeting {one_line(finding.meeting_id, 40)} {one_line(told, 2000)}"
+    about = f"Meeting {one_line(finding.meeting_id, 40)}" if finding.meeting_id else "The ledger"
+    line = f"{about} {one_line(told, 2000)}"
     out.print(line, style=style, soft_wrap=True)

@@ -39,6 +39,9 @@ class Ruling(OfDecision):
     verdict: Title = Field(description="One of the decision's `options`.")
     apply: bool = Field(default=False, description="Write its change at once.")
     note: OptionalText = Field(default="", description="Why, for the record.")
+    seen: Name | None = Field(
+        default=None, description="Its `updatedAt` as shown. Refused if anyone has ruled since."
+    )
     name: Name | None = Field(
         default=None, description="Whose ruling it is, for a caller with no token or session."
     )
@@ -96,5 +99,5 @@ async def rule_on_decision(request: Request, arguments: Ruling) -> DecisionDetai
         raise Refusal("identity", f"name: {caller.name} cannot rule under another's name")
     judge = Judge(name=caller.name or arguments.name or _NAMELESS, note=arguments.note)
     name, verdict = arguments.decision_id, arguments.verdict
-    ruled = await curator.rule(name, verdict, judge, apply=arguments.apply)
+    ruled = await curator.rule(name, verdict, judge, apply=arguments.apply, seen=arguments.seen)
     return await decision_detail(curator, ruled.id)

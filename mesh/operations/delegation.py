@@ -4,10 +4,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
+from agents.credentials import masked_json
 from agents.llm.budget import RemainingBudget
 from agents.llm.chat_model import Bill, ChatModel, ToolRequest
 from agents.llm.faults import NoAnswer
 from agents.llm.profile import JurorProfile
+from mesh.access.allowance import charged
 from mesh.operations.performing import failure_of, perform, read_object
 from mesh.operations.registry import Operation, Request
 from mesh.operations.tools import input_schema
@@ -29,8 +31,25 @@ async def delegate(
     request: Request, name: str, profile: JurorProfile, offered: Mapping[str, Operation], task: str
 ) -> TaskReport:
     """Have an agent do a task. If its model fails midway, the tools that it used are reported."""
+    settings = request.runtime.settings.file
+    budget, cap = settings.meetings.budget, settings.limits.token_usd
+    bill = Bill(RemainingBudget(budget))
+    async with charged(request.runtime.clerk, request.caller, budget.usd, cap) as charge:
+        try:
+            return await _work(request, name, profile, offered, task, bill)
+        finally:
+            charge.usd = sum(call.usd for call in bill.calls)
+
+
+async def _work(
+    request: Request,
+    name: str,
+    profile: JurorProfile,
+    offered: Mapping[str, Operation],
+    task: str,
+    bill: Bill,
+) -> TaskReport:
     model = ChatModel(name, profile)
-    bill = Bill(RemainingBudget(request.runtime.settings.file.meetings.budget))
     tools = [_declared(operation) for operation in offered.values()]
     messages: list[Json] = [
         {"role": "system", "content": _BRIEFING.format(name=name, persona=profile.persona or "")},
@@ -92,5 +111,5 @@ def _declared(operation: Operation) -> Json:
 
 
 def _cut(result: Json) -> str:
-    text = json.dumps(result, ensure_ascii=False)
+    text = json.dumps(masked_json(result), ensure_ascii=False)
     return text if len(text) <= _RESULT_CHARACTERS else text[:_RESULT_CHARACTERS] + "… (cut short)"

@@ -1,12 +1,15 @@
 """Calling a meeting, and calling it off."""
 
 import json
+from dataclasses import replace
 
 from pydantic import Field
 
 from curation.decisions.plan import Plan, plan_of
 from meetings.appending import Conflict
+from mesh.access.allowance import charged
 from mesh.access.callers import digest
+from mesh.jury.selection import is_local
 from mesh.operations.following import InMeeting, look
 from mesh.operations.registry import Request, operation
 from mesh.service.convening import Draft, convene, draw_up, spec_for
@@ -44,12 +47,17 @@ async def create_meeting(request: Request, arguments: NewMeeting) -> Created:
     asked = MeetingRequest(**given(arguments))
     _check_role(request, asked, spec_for(settings, asked))
     draft = await draw_up(runtime, asked)
+    if draft.plan and not request.caller.has("admin") and _chose_the_jury(settings, draft):
+        draft = replace(draft, plan=draft.plan.model_copy(update={"unofficial": True}))
+    at_stake = 0 if all(map(is_local, draft.jury.values())) else draft.spec.budget.usd
     # The key names the meeting, so that a retry on any replica finds the first attempt's.
     keyed_id = request.key and digest(json.dumps([request.caller.name, request.key]))[:12]
     try:
-        meeting_id = await convene(
-            runtime, draft, convener=request.caller.name, meeting_id=keyed_id
-        )
+        cap = settings.file.limits.token_usd
+        async with charged(runtime.clerk, request.caller, at_stake, cap) as charge:
+            meeting_id = charge.meeting_id = await convene(
+                runtime, draft, convener=request.caller.name, meeting_id=keyed_id
+            )
     except Conflict:
         if not keyed_id or not _same_meeting(await runtime.clerk.state(keyed_id), draft):
             raise Refusal("idempotency", "That key was used for a different meeting") from None
@@ -72,6 +80,16 @@ async def cancel_meeting(request: Request, arguments: Cancellation) -> MeetingVi
     reason = f"Cancelled by {caller.name or 'an admin'}. {arguments.reason}"
     await clerk.submit(arguments.meeting_id, None, Adjourn(outcome="cancelled", reason=reason))
     return await look(request, arguments.meeting_id, limit=0)
+
+
+def _chose_the_jury(settings: Settings, draft: Draft) -> bool:
+    """Whether the caller set who votes or how, rather than leave both to the settings."""
+    usual = spec_for(
+        settings, draft.request.but(invited_participants=None, protocol=None, voting=None)
+    )
+    spec = draft.spec
+    same_jurors = {*spec.invited_participants} == {*usual.invited_participants}
+    return not (same_jurors and (spec.protocol, spec.voting) == (usual.protocol, usual.voting))
 
 
 def _same_meeting(earlier: MeetingState, draft: Draft) -> bool:

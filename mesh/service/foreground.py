@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from agents.juror import Juror
+from curation.decisions.moves import former_address
 from curation.decisions.plan import Plan, plan_of
 from curation.kinds.kind import Progress
 from curation.panel.juror import download_models
 from meetings.clerk import Clerk
-from meetings.driver import unclosed
-from meetings.leases import Busy
+from meetings.driver import meeting_lease, unclosed
+from meetings.leases import Busy, held
 from mesh.access.callers import person
 from mesh.network.invitations import CLI_ORIGIN
 from mesh.runtime import Runtime
@@ -28,6 +29,9 @@ class Observer:
 
     def drawn_up(self, draft: Draft) -> None:
         """The request has passed its checks."""
+
+    def may_have_moved(self, old: str, new: str) -> None:
+        """The memory has no history, and looks like one that is no longer at its address."""
 
     def resuming(self, meeting_id: str) -> None:
         """An interrupted meeting carries on, in place of a new one."""
@@ -47,9 +51,11 @@ async def hold(
     draft = await draw_up(runtime, request, [juror.name for juror in own])
     if draft.plan is None:
         raise ValueError("Only a curation is held in the foreground.")
-    async with runtime.curator.hold(draft.plan) as memory:
+    async with runtime.curator.hold(draft.plan, writes=request.apply) as memory:
         await memory.snapshot()  # A broken memory is reported before there is a meeting.
         observer.drawn_up(draft)
+        if former := await former_address(memory):
+            observer.may_have_moved(former, memory.address)
         jurors = [*own, *(runtime.juror(*seat) for seat in draft.jury.items())]
         await download_models(jurors)
         if interrupted := await _interrupted(runtime, draft.plan, draft.spec):
@@ -90,9 +96,9 @@ async def stand_in(runtime: Runtime, meeting_id: str, observer: Observer, *, res
 
 async def _interrupted(runtime: Runtime, plan: Plan, spec: MeetingSpec) -> str | None:
     """Find the meeting to resume. One with other choices is closed, and keeps its verdicts."""
-    found = None
+    found, sitting = None, await held(runtime.ledger)
     for row in await unclosed(runtime.ledger):
-        if row.origin != CLI_ORIGIN:
+        if row.origin != CLI_ORIGIN or meeting_lease(row.id) in sitting:
             continue
         state = await runtime.clerk.state(row.id)
         earlier = plan_of(state)

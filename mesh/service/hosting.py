@@ -52,7 +52,7 @@ async def host(
 
     def memory(needed: bool) -> AbstractAsyncContextManager[object]:
         if plan and needed and not memory_held:
-            return curator.hold(plan)
+            return curator.hold(plan, writes=writes)
         return nullcontext()
 
     async def take_seats(meeting_id: str) -> None:

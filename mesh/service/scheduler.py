@@ -13,7 +13,7 @@ from meetings.ledger import Ledger
 from meetings.schedules import RunRow, ScheduleRow, Schedules, claim, next_run
 from mesh.runtime import Runtime
 from mesh.service.convening import convene
-from mesh.service.scheduled_meeting import ScheduledMeeting, schedule_report
+from mesh.service.scheduled_meeting import next_meeting, schedule_report
 from mesh.service.webhook import failed_run
 from mesh.tasks import KeyedTasks, alongside, repeat
 from mesh.views.schedules import ScheduleList, ScheduleStatus
@@ -91,7 +91,7 @@ async def run_now(runtime: Runtime, schedule: ScheduleRow) -> str:
 async def _start(runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool) -> RunRow:
     schedules = Schedules(runtime.ledger)
     try:
-        draft = await ScheduledMeeting.of(schedule).draw_up(runtime)
+        draft = await next_meeting(runtime, schedule, by_hand=by_hand)
     except Exception as error:
         run = next_run(schedule, runtime.clerk.clock(), by_hand=by_hand)
         expected = isinstance(error, MeshError)

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from sqlmodel import col, select
 
-from curation.decisions.plan import memory_lease, plan_of
+from curation.decisions.plan import memory_lease, plan_of, sitting_lease
 from meetings.chain import stamp
 from meetings.driver import meeting_lease, unclosed
 from meetings.leases import Busy, held
@@ -80,14 +80,13 @@ class Supervisor:
     async def _take_up(self, row: MeetingRow, taken: set[str]) -> None:
         state = await self._clerk.state(row.id)
         now, plan = self._clerk.clock(), plan_of(state)
+        needed = plan and sitting_lease(plan, writes=state.spec.apply)
         overdue = now >= state.time_limit
         if row.origin == CLI_ORIGIN and not overdue:
             return
         if overdue and not state.outcome:
             await self._clerk.submit(row.id, None)
-        elif (
-            plan and state.spec.memory and not state.outcome and memory_lease(plan.address) in taken
-        ):
+        elif needed in taken and state.spec.memory and not state.outcome:
             return
         interrupted = state.phase is not None and now - state.starts_at > _PROMPT
         try:

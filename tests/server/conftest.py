@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from meetings.ledger import Ledger
+from meetings.notary import Notary
 from mesh.access.tokens import create_token
 from tests.curation_kit import write_memory
 from tests.provider_kit import Provider
@@ -47,6 +48,7 @@ def guarded(scribe):
 
         async def make_tokens():
             with closing(Ledger(f"sqlite:///{server.home}/ledger.db")) as ledger:
+                ledger.register.use(Notary(server.home / "signing-key.pem"), server.home)
                 made = await asyncio.gather(*(create_token(ledger, *e) for e in ROLES.items()))
             return {row.name: secret for row, secret in made}
 

@@ -21,7 +21,8 @@ export function rulingForm(visit, decision, ruled) {
     remember("hold-rulings", ruling.apply ? null : "yes");
     // A ruling can stand though its write fails. The form then goes, so a notice tells of both.
     await attempt("ruling", async () => {
-      const { id, verdict, status } = await post(path`decisions/${decision.id}/ruling`, ruling);
+      const sent = { ...ruling, seen: decision.updatedAt };
+      const { id, verdict, status } = await post(path`decisions/${decision.id}/ruling`, sent);
       const link = h("a", { href: `#/decisions/${id}` }, "See it");
       return [`Ruled: ${verdictName(verdict)}. The decision is now ${status}. `, link];
     });
