@@ -112,5 +112,5 @@ if __name__ == "__main__":
     for splits in (0, 6, MOTIONS):
         run(seat_cost, "Votes", splits)
     run(seat_cost, "Votes, and waits in calls of its own", 6, waits_in_acts=False)
-    run(seat_cost, "Reads, finds all 30, and votes", 6, find=find)
+    run(seat_cost, "Reads, finds all 30, and votes", 0, find=find)
     run(longest_results, int(sys.argv[1]) if sys.argv[1:] else 5_000)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import sys
 from contextlib import suppress
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
@@ -80,7 +81,10 @@ class CommandModel:
             return ending.result()
         finally:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+                if sys.platform == "win32":
+                    process.kill()  # There are no process groups to end.
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
             await ending
 
     def _fault(self, status: int, last_words: str) -> Throttled | NoAnswer | MeshError:
