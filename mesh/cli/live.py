@@ -48,7 +48,8 @@ class Terminal(Observer):
             err.print("The local models vote and report their scores; they cannot argue.")
         if plan is None:
             return
-        if skipped := [k for k in choose_kinds(draft.request.kinds) if k not in plan.kinds]:
+        skipped = [kind for kind in choose_kinds(draft.request.kinds) if kind not in plan.kinds]
+        if skipped and any(map(is_local, jury.values())):
             err.print(f"They cannot judge {', '.join(skipped)}, and abstain from those.")
         caps = f"{plan.max_motions} motions, {plan.max_changes} changes."
         dry_run = "" if spec.apply else " Dry run: nothing will be written."
