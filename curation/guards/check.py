@@ -215,6 +215,9 @@ def _other_subject(retired: Statement, others: Sequence[Statement]) -> Iterator[
     if ".md:" in retired.location.lower() or not retired.subject:
         return
 
+    if all(each.under_label for each in (retired, *others)):
+        return  # A node's label is no boundary.
+
     def mentions(statement: Statement, subject: str) -> bool:
         named = {word for word in name_words(subject) if word.isalnum()}
         said = set(name_words(f"{statement.subject} {statement.text}"))
