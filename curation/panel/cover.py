@@ -11,7 +11,7 @@ from curation.guards.negation import DENIALS
 from curation.guards.tense import is_past
 from curation.guards.words import Word, words
 from curation.memory import lexicon
-from curation.panel.restatement import OPERATORS
+from curation.panel.force import OPERATORS
 
 _TURNS = lexicon.word_set(
     """but however though although unless except only if until when or otherwise either instead

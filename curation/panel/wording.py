@@ -17,8 +17,9 @@ from curation.memory import lexicon
 from curation.memory.snapshot import Statement
 from curation.panel.cover import is_covered
 from curation.panel.english import is_english
+from curation.panel.force import is_under_way
 from curation.panel.places import Placed, why_apart
-from curation.panel.restatement import is_reworded, is_under_way, why_not_restated
+from curation.panel.restatement import is_reworded, why_not_restated
 
 Relation = Literal["foreign", "apart", "opposed", "restated", "reworded", "a_covers", "b_covers"]
 LONGEST = 2000
@@ -65,7 +66,9 @@ def compare(first: Placed, second: Placed) -> Wording:
         return Wording("apart", obstacle=obstacle)
     b = _spelt_as(a, b)
     if relation == "reworded":
-        return Wording(relation, *_differing(a, b), one_way=is_under_way(a) and is_under_way(b))
+        return Wording(
+            relation, *_differing(a, b), one_way=all(is_under_way(words(each)) for each in (a, b))
+        )
     return Wording(relation, a, b, one_way=True)
 
 
