@@ -48,5 +48,5 @@ def is_english(text: str) -> bool:
     unknown = [word for word in telling if not is_plain_word(word)]
     # Jargon is unknown too, so it takes more than one such word, unless that has an accent.
     weight = len(unknown) + (not all(word.isascii() for word in prose))
-    known = len(telling) - len(unknown) + 2 * len(_SURELY_ENGLISH.intersection(telling))
+    known = len(telling) - len(unknown) + 2 * len(_SURELY_ENGLISH.intersection(prose))
     return weight < 2 or known >= len(unknown)
