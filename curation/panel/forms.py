@@ -60,7 +60,8 @@ def _is_inflected_verb(sentence: Sequence[Word], at: int) -> bool:
     word = sentence[at]
     after_do = any(auxiliary(each) in ("do", "does", "did") for each in sentence[:at][-2:])
     participle = word.text.lower().endswith("ing") or is_past_form(word)
-    return after_do or (participle and tense_at(sentence, at) is not None)
+    is_passive = [each.key for each in sentence[at - 1 : at + 2]] == ["be", word.key, "by"]
+    return after_do or is_passive or (participle and tense_at(sentence, at) is not None)
 
 
 def _explains_capital(sentence: Sequence[Word], at: int) -> bool:
