@@ -104,7 +104,9 @@ async def _interrupted(runtime: Runtime, plan: Plan, spec: MeetingSpec) -> str |
         earlier = plan_of(state)
         if earlier is None or earlier.address != plan.address:
             continue
-        same = earlier.model_copy(update={"source": plan.source}) == plan and all(
+        # A price is nobody's choice, and release 0.1 kept none.
+        alike = earlier.model_copy(update={"source": plan.source, "reading_usd": plan.reading_usd})
+        same = alike == plan and all(
             getattr(state.spec, field) == getattr(spec, field)
             for field in ("invited_participants", "required_for_quorum", "voting", "budget")
         )

@@ -152,7 +152,7 @@ async def test_a_restored_backup_is_refused_until_it_is_accepted(runtime, databa
     await runtime.curator.rule(held.decisions[0].id, "distinct", Judge(name="Noor"))
     backup.backup(database)
     refused = await mesh("apply", held.id)
-    assert (refused.exit_code, "mesh audit accept" in " ".join(refused.output.split())) == (2, True)
+    assert (refused.exit_code, "mesh audit accept" in " ".join(refused.output.split())) == (1, True)
     assert await mesh_json("audit", "accept") == {"records": 1, "writtenOff": {}}
     # A server that had seen the lost entries carries on too.
     assert (await History.load(runtime.ledger, str(kiln))).decisions[0].status == "carried"
