@@ -117,7 +117,7 @@ def _copy_nominees(
     by_subject: dict[str, list[Statement]] = {}
     for copy in copies:
         by_subject.setdefault(copy.subject, []).append(copy)
-    remaining = []
+    remaining: list[Statement] = []
     for same in by_subject.values():
         for at, group in enumerate(certain_groups(same, timeline)):
             merge = merge_of(group)
