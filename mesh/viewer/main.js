@@ -9,6 +9,7 @@ import { decisionPage } from "./pages/decision.js";
 import { healthPage } from "./pages/health.js";
 import { jurorsPage } from "./pages/jurors.js";
 import { meetingsPage } from "./pages/meetings.js";
+import { memoryPage } from "./pages/memory.js";
 import { reviewPage } from "./pages/review.js";
 import { schedulesPage } from "./pages/schedules.js";
 import { signInForm } from "./pages/sign-in.js";
@@ -20,6 +21,7 @@ const ROUTES = [
   { at: /^\/start$/, open: startPage, section: "Meetings", narrow: true },
   { at: /^\/meetings\/([\w-]+)$/, open: meetingPage, section: "Meetings" },
   { at: /^\/decisions\/([\w-]+)$/, open: decisionPage, section: "Meetings", narrow: true },
+  { at: /^\/memory$/, open: memoryPage, section: "Memory" },
   { at: /^\/review$/, open: reviewPage, section: "Review" },
   { at: /^\/jurors$/, open: jurorsPage, section: "Jurors" },
   { at: /^\/health$/, open: healthPage, section: "Health" },

@@ -8,6 +8,7 @@ import { status } from "./parts/marks.js";
 
 const SECTIONS = [
   ["Meetings", "#/"],
+  ["Memory", "#/memory"],
   ["Review", "#/review"],
   ["Jurors", "#/jurors"],
   ["Health", "#/health"],

@@ -4,6 +4,8 @@ from collections import defaultdict
 
 from curation.curator import Curator
 from curation.decisions.decision import Decision, WriteIntended
+from curation.decisions.elsewhere import written_elsewhere
+from curation.decisions.history import History
 from curation.decisions.rulings import change_for, open_to_ruling
 from curation.records.record import DECISION_EVENTS
 from curation.records.report import decision_report
@@ -33,7 +35,10 @@ async def decision_detail(curator: Curator, name: str) -> DecisionDetail:
     decision = await curator.decision(name)
     state = await curator.clerk.state(decision.meeting_id, fresh=False)
     history = (await histories(curator.clerk, decision.meeting_id))[decision.motion_id]
-    status = decision.status
+    status, written_in = decision.status, None
+    if status in ("carried", "stale"):
+        since = await History.load(curator.clerk.ledger, decision.memory)
+        written_in = written_elsewhere([decision], since, state.starts_at).get(decision.id)
     return DecisionDetail(
         **dict(docket_entry(decision)),
         title=state.spec.title,
@@ -42,8 +47,11 @@ async def decision_detail(curator: Curator, name: str) -> DecisionDetail:
         history=history,
         graph=picture(decision),
         can=Allowed(
-            apply=status == "carried", undo=status == "applied", rule=open_to_ruling(decision)
+            apply=status == "carried" and not written_in,
+            undo=status == "applied",
+            rule=open_to_ruling(decision),
         ),
+        written_in=written_in,
     )
 
 

@@ -7,6 +7,9 @@ from itertools import combinations
 
 from protocols.model import Json
 
+VERSION = 2
+"""Raised whenever the counting changes, so that the counts kept from before are made again."""
+
 Stored = tuple[str, str | None, Json]
 """An event's type, actor and data. Parsing each into its model would cost many times more."""
 
@@ -17,6 +20,7 @@ class _Motion:
     rounds: list[dict[str, str]] = field(default_factory=list)
     """The valid votes of each round, by juror."""
     tally: Json | None = None
+    finders: list[str] = field(default_factory=list)
     ruling: str | None = None
     undone: bool = False
 
@@ -38,15 +42,18 @@ class JurorCounts:
         self._motions: dict[str, _Motion] = defaultdict(lambda: _Motion({}))
         self._failures: dict[tuple[str, int, str | None], str] = {}
         self._left: set[str | None] = set()
+        self._readers: list[str] = []
         self._cut_short = False
         for event in events:
             self._read(*event)
         for motion in self._motions.values():
             if motion.rounds:
                 self._weigh(motion)
+                self._single_out(motion)
 
     def to_json(self) -> Json:
         return {
+            "version": VERSION,
             "jurors": {
                 name: {
                     "model": seat.get("model"),
@@ -71,7 +78,11 @@ class JurorCounts:
             case "phase_started":
                 self._seated = data["seats"]
             case "motion_lodged" | "motion_proposed":
-                self._motions[data["motion"]["id"]].removals = data["motion"]["removals"]
+                motion = self._motions[data["motion"]["id"]]
+                motion.removals = data["motion"]["removals"]
+                motion.finders = data["motion"].get("finders", [])
+            case "readings_called":
+                self._readers = data["readers"]
             case "ballot_failed":
                 self._failures[data["motionId"], data["round"], actor] = data["failure"]
             case "amendment_settled" if data["motion"]:
@@ -100,6 +111,23 @@ class JurorCounts:
                 self._counts[juror]["ballots"] += 1
             if juror not in votes and failure:
                 self._counts[juror][f"failure {failure}"] += 1
+
+    def _single_out(self, motion: _Motion) -> None:
+        """Count what one reader found and no other did, and removals that one vote stopped."""
+        result = motion.tally and motion.tally["result"]
+        if len(self._readers) > 1 and motion.finders:
+            for reader in self._readers:
+                self._counts[reader]["findings"] += 1
+            if len(motion.finders) == 1:
+                self._counts[motion.finders[0]]["found_alone"] += 1
+        last = motion.rounds[-1]
+        for juror, verdict in last.items():
+            others = [each for name, each in last.items() if name != juror]
+            united = bool(others) and all(
+                each in motion.removals and motion.agree(each, others[0]) for each in others
+            )
+            blocked = united and result == "hung" and verdict not in motion.removals
+            self._counts[juror].update(others_would_remove=united, blocked_alone=blocked)
 
     def _weigh(self, motion: _Motion) -> None:
         first, last = motion.rounds[0], motion.rounds[-1]

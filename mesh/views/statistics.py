@@ -15,7 +15,7 @@ from meetings.catalogue import Period
 from meetings.ledger import EVENTS, MEETINGS, Ledger
 from meetings.tables import table
 from mesh.tasks import repeat
-from mesh.views.juror_counts import JurorCounts
+from mesh.views.juror_counts import VERSION, JurorCounts
 from mesh.views.results.records import JurorConduct, JurorPair, JurorStatistics
 from protocols.errors import MeshError
 from protocols.model import Json
@@ -24,6 +24,7 @@ _REST_SECONDS = 60.0
 _PLAIN_COUNTS = (
     *("meetings", "ballots", "decided", "dissented", "deliberated", "yielded"),
     *("reviewed", "overruled", "calls", "tokens"),
+    *("findings", "found_alone", "others_would_remove", "blocked_alone"),
 )
 
 
@@ -59,7 +60,9 @@ async def _counted(ledger: Ledger, period: Period) -> list[str]:
         .order_by(MEETINGS.c.starts_at)
     )
     return [
-        document if counted == last else await _count(ledger, meeting_id, last)
+        document
+        if counted == last and document.startswith(f'{{"version": {VERSION},')
+        else await _count(ledger, meeting_id, last)
         for meeting_id, last, counted, document in await ledger.rows(query)
     ]
 

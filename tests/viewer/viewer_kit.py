@@ -4,6 +4,7 @@ import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 from playwright.sync_api import sync_playwright
 
@@ -15,6 +16,7 @@ from protocols.events import Propose, Speak
 from protocols.minutes import Vote
 from protocols.motions import Motion
 from tests.meeting_kit import JURORS, play, seat, spec
+from tests.readings_kit import planted
 
 PATIENCE_MS = 60_000
 
@@ -88,8 +90,21 @@ class OutsideJury:
             f"/meetings/{meeting_id}/{route}", token=self.sessions[juror], **body
         )
 
-    def sit(self, meeting_id, verdict=by_words, *, until=None, jurors=None, says="Noted."):
-        """Do whatever is due, until `until(view)` holds or the record is closed."""
+    def report(self, juror, meeting_id, findings):
+        """Report on the juror's next reading. A finding that cannot be planted goes as it is."""
+        due = self.server.get(f"/meetings/{meeting_id}/reading", token=self.sessions[juror])
+        sound = [each for each in findings if "by" in each]
+        found = planted(*sound)(SimpleNamespace(**due))
+        found += [each for each in findings if each not in sound]
+        self.act(juror, meeting_id, "findings", readingId=due["readingId"], findings=found)
+
+    def sit(
+        self, meeting_id, verdict=by_words, *, until=None, jurors=None, says="Noted.", reads=None
+    ):
+        """Do whatever is due, until `until(view)` holds or the record is closed.
+
+        The jurors in `reads` read the memory, and report the findings that it gives for each.
+        """
         while True:
             for juror in jurors or self.sessions:
                 view = self.server.get(
@@ -102,12 +117,15 @@ class OutsideJury:
                 if view["phase"] is None:
                     self.server.get(f"/meetings/{meeting_id}", after=view["seq"], waitSeconds=5)
                 elif view["next"][0]["due"]:
-                    self._move(juror, view, verdict, says)
+                    self._move(juror, view, verdict, says, reads or {})
 
-    def _move(self, juror, view, verdict, says):
+    def _move(self, juror, view, verdict, says, reads):
         meeting_id, move = view["meetingId"], view["next"][0]
         if move["tool"] == "mesh_join_meeting":
-            self.act(juror, meeting_id, "join", model=f"{juror.lower()}-1", family=f"{juror} Labs")
+            model = {"model": f"{juror.lower()}-1", "family": f"{juror} Labs"}
+            self.act(juror, meeting_id, "join", **model, reads=juror in reads)
+        elif move["tool"] in ("mesh_get_reading", "mesh_submit_findings"):
+            self.report(juror, meeting_id, reads[juror])
         elif move["tool"] == "mesh_speak":
             self.act(juror, meeting_id, "speeches", content=says)
         elif move["tool"] == "mesh_vote":

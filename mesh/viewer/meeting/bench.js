@@ -19,7 +19,6 @@ export function bench(meeting, now) {
 function seat(meeting, juror, now) {
   const speaking = meeting.speaker === juror.name;
   const away = juror.left || !(meeting.gathering ? juror.joined : juror.seated);
-  const model = juror.model?.split("/").at(-1);
   return h(
     "li.seat",
     { "data-key": juror.name, class: speaking ? "speaking" : away && "away" },
@@ -27,8 +26,7 @@ function seat(meeting, juror, now) {
     h(
       "div",
       h("strong", juror.name),
-      juror.joined &&
-        h("p.model.fine", { title: juror.model }, provider(juror), model && ` · ${model}`),
+      juror.joined && h("p.model.fine", { title: juror.model }, provider(juror)),
       h(
         "p.doing.fine",
         doing(meeting, juror),
@@ -38,8 +36,10 @@ function seat(meeting, juror, now) {
   );
 }
 
-function provider({ family }) {
-  return family === "unknown" ? "outside agent" : family;
+/** A configured juror always names its model, even where its maker is not known. */
+function provider({ family, model }) {
+  const known = [family !== "unknown" && family, model?.split("/").at(-1)].filter(Boolean);
+  return known.join(" · ") || "outside agent";
 }
 
 function doing(meeting, juror) {
@@ -49,8 +49,16 @@ function doing(meeting, juror) {
   if (gathering) return juror.ready ? "Ready" : "Joined";
   if (!juror.seated) return "Absent";
   if (meeting.speaker === juror.name) return "Has the floor";
+  if (meeting.reading === "open" && meeting.readers.includes(juror.name)) {
+    const parts = [...meeting.readings.values()];
+    const read = parts.filter(({ reported }) => reported.has(juror.name)).length;
+    return `Read ${number(read)} of ${count(parts.length, "part")}`;
+  }
   if (balloting) return `Voted on ${number(juror.returned)} of ${number(balloting.asked)}`;
   if (!ending) return juror.ready ? "Ready to move on" : "Listening";
+  if (meeting.readers.includes(juror.name)) {
+    return juror.canArgue ? "Reads, votes and argues" : "Reads and votes";
+  }
   return juror.canArgue ? "Votes and argues" : "Votes, but cannot argue";
 }
 

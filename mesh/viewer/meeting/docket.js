@@ -2,10 +2,12 @@
 
 import { h } from "../core/dom.js";
 import { clip, count, verdictName } from "../core/words.js";
-import { gist, matterOf } from "../parts/exhibit.js";
 import { ballotMark, medallion, status } from "../parts/marks.js";
 import { filters, pager } from "../parts/paging.js";
 import { empty } from "../parts/states.js";
+import { actionName, motionGist } from "./findings.js";
+import { awaitsAPerson } from "./fold.js";
+import { writtenLater } from "./hunk.js";
 
 const PAGE = 25;
 const RESOLUTIONS = new Map(
@@ -20,19 +22,17 @@ const FILTERS = [
     (motion) => ["carried", "applied", "undone"].includes(motion.decision?.status),
   ],
   ["split", "Split", (motion) => motion.split || motion.tally?.dissent.length],
-  [
-    "waiting",
-    "For review",
-    ({ decision }) => ["hung", "vetoed", "flagged"].includes(decision?.status),
-  ],
+  ["waiting", "For review", ({ decision }) => decision && awaitsAPerson(decision)],
+  ["unheard", "Not heard", ({ decision }) => decision?.retry],
 ];
 
 export class Docket {
   #filter = "all";
   #offset = 0;
 
-  constructor(transcript, redraw) {
+  constructor(transcript, changes, redraw) {
     this.transcript = transcript;
+    this.changes = changes;
     this.redraw = redraw;
   }
 
@@ -112,7 +112,6 @@ export class Docket {
   }
 
   #row(meeting, motion) {
-    const matter = matterOf(motion);
     const open = this.transcript.motionId === motion.id;
     const thread = h(
       "button.motion-id",
@@ -124,7 +123,7 @@ export class Docket {
       },
       motion.id,
     );
-    const about = matter.statements[0]?.subject || motion.topic || motion.kind;
+    const about = motion.exhibit.statements?.[0]?.subject || motion.topic || motion.kind;
     const cell = (name) =>
       h("td.ballot", medallion(name, meeting.names), h("div", ballot(motion, name)));
     return h(
@@ -134,7 +133,8 @@ export class Docket {
         "th",
         { scope: "row" },
         h("p.about", thread, about !== motion.question && h("span.eyebrow", clip(about, 60))),
-        gist(matter),
+        motionGist(motion),
+        provenance(motion),
       ),
       motion.settled
         ? h(
@@ -144,9 +144,21 @@ export class Docket {
             motion.settled.basis,
           )
         : meeting.names.map(cell),
-      h("td.result", result(meeting, motion)),
+      h("td.result", result(meeting, motion, this.changes.writtenIn(motion.id))),
     );
   }
+}
+
+function provenance({ action, finders = [], objections, amended }) {
+  return (
+    finders.length > 0 &&
+    h(
+      "p.aside",
+      `${actionName(action)}, found by ${finders.join(", ")}`,
+      objections.length > 0 && [" ", h("span.tag", { "data-tone": "stop" }, "Objection")],
+      amended && [" ", h("span.tag", { "data-tone": "ready" }, "Amended")],
+    )
+  );
 }
 
 function ballot(motion, juror) {
@@ -166,11 +178,12 @@ function ballot(motion, juror) {
   ];
 }
 
-function result(meeting, { id, decision, tally, split, exhibit }) {
+function result(meeting, { id, decision, tally, split, exhibit }, writtenIn) {
+  if (decision && writtenIn) return writtenLater(writtenIn);
   if (decision) {
     const link = { href: `#/decisions/${meeting.id}-${id}`, title: "Open the decision" };
     return [
-      h("a", link, status(decision.status)),
+      h("a", link, decision.retry ? notHeard() : status(decision.status)),
       decision.ruledBy && h("p.aside", `ruled by ${decision.ruledBy}`),
     ];
   }
@@ -180,12 +193,20 @@ function result(meeting, { id, decision, tally, split, exhibit }) {
     const word = guarded ? "agreed" : (RESOLUTIONS.get(tally.verdict) ?? "decided");
     return [status(word), h("p.aside", verdictName(tally.verdict))];
   }
+  if (tally?.result === "failed") return notHeard();
   if (tally) return status(tally.result === "hung" && guarded ? "split" : tally.result);
   return split ? status("split") : h("span.fine", meeting.ending ? "Not tried" : "Open");
 }
 
-function noMotions({ spec, survey, ending }) {
-  if (spec.memory && survey) {
+function notHeard() {
+  return status("kept", "Not heard");
+}
+
+function noMotions({ spec, survey, ending, reading }) {
+  if (!ending && reading && reading !== "closed") {
+    return empty("No motions yet", "The jurors' findings become motions once all have read.");
+  }
+  if (spec.memory && survey && ending?.outcome === "completed") {
     const known = survey.remembered
       ? `, and ${count(survey.remembered, "earlier verdict")} still stand`
       : "";

@@ -4,10 +4,22 @@ import { h } from "../core/dom.js";
 import { clip, count, duration, label, percent, timeOfDay, verdictName } from "../core/words.js";
 import { withCitations } from "../parts/citations.js";
 import { ballotMark, medallion } from "../parts/marks.js";
+import { actionName } from "./findings.js";
 
 const REMARKS = {
   left: ({ actor, data }) => `${actor} left: ${data.reason}`,
   turn_missed: ({ data }) => `${data.speaker} let its turn pass.`,
+  readings_opened: ({ parts }) =>
+    `The jurors read ${count(parts, "part")} of the memory, each on its own.`,
+  readings_closed: ({ data }) =>
+    `The findings are unsealed${data.missing ? `, with ${count(data.missing, "report")} missing` : ""}.`,
+  finding_dropped: ({ data }) => `A finding by ${data.juror} is not heard. ${data.cause}`,
+  amendment_settled: ({ data }) =>
+    data.motion
+      ? `${data.motionId} is amended, and is now a rewrite.`
+      : `${data.motionId} stands as it was. ${data.cause}`,
+  draft_failed: ({ actor, data }) => `${actor} could not draft a resolution on “${data.topic}”.`,
+  juror_waiting: ({ actor, data }) => `${actor} waits ${duration(data.seconds)}: ${data.reason}`,
   ballots_opened: ({ data }) =>
     `${label(data.stage)} sealed ballots open on ${count(data.motionIds.length, "motion")}.`,
   ballots_closed: ({ data }) =>
@@ -26,6 +38,20 @@ const VIEWS = {
   spoke: speech,
   tool_called: toolCall,
   evidence_fetched: fetched,
+  motion_lodged: ({ data: { motion } }) => [
+    h("h3.divider.eyebrow", `${actionName(motion.action)}, found by ${motion.finders.join(", ")}`),
+    h("p.quoted", motion.exhibit.found?.reason),
+    motion.objections.map((objection) =>
+      h("p.objection.fine", h("span.tag", { "data-tone": "stop" }, "Objection"), " ", objection),
+    ),
+  ],
+  amendment_moved: (entry, context) =>
+    turn(
+      entry,
+      context,
+      h("p.quoted", entry.data.reason),
+      entry.data.text.map((text) => h("p.quoted", h("span.eyebrow", "Amends to "), text)),
+    ),
   motion_proposed: (entry, context) =>
     turn(entry, context, h("p.quoted", h("span.eyebrow", "Moves "), entry.data.motion.question)),
   ballots_revealed: ({ data, revealed }, { meeting }) => [

@@ -1,5 +1,10 @@
 // What each event does to the picture of a meeting. Folding fewer of them gives a replay.
 
+/** Whether a decision is in the review queue. One that only lacked ballots goes to the next jury. */
+export function awaitsAPerson({ status, retry, ruledBy } = {}) {
+  return ["hung", "vetoed", "flagged"].includes(status) && !retry && !ruledBy;
+}
+
 export class Meeting {
   seq = 0;
   position = -1;
@@ -11,6 +16,17 @@ export class Meeting {
   balloting = null;
   /** What a missing ballot in the last round is put down to. */
   silence = "timeout";
+  /** Null, and then if any seat reads the memory: "called", "open" and "closed". */
+  reading = null;
+  /** What a missing report on a reading is put down to. */
+  readingSilence = "cancelled";
+  readers = [];
+  readings = new Map();
+  /** Why ballots and readings failed: { juror, detail, ballots, readings }, each cause once. */
+  failures = new Map();
+  failedDrafts = [];
+  /** When work on it began, which a queue or a stopped server can put off. */
+  beganAt = null;
   seats = new Map();
   motions = new Map();
   evidence = new Map();
@@ -74,6 +90,14 @@ export class Meeting {
     if (this.balloting) this.balloting.returned += 1;
   }
 
+  fail(juror, what, { failure, detail }) {
+    if (["abstained", "cancelled"].includes(failure)) return;
+    const key = `${juror} ${failure} ${detail}`;
+    const cause = this.failures.get(key) ?? { juror, failure, detail, ballots: 0, readings: 0 };
+    cause[what] += 1;
+    this.failures.set(key, cause);
+  }
+
   amend(motionId, changes) {
     const motion = this.motions.get(motionId);
     motion.decision = { ...motion.decision, ...changes };
@@ -82,11 +106,14 @@ export class Meeting {
 
 const GATHERING = { name: "GATHERING", description: "Invited jurors join and say they are ready." };
 
+const SETTLED = { deferred: false, retry: false };
+
 const told = (meeting, _, event) => meeting.tell(event);
 
 const FOLDS = {
-  meeting_created(meeting, { spec, convener }, { meetingId, at }) {
-    Object.assign(meeting, { id: meetingId, spec, convener, startsAt: spec.startsAt ?? at });
+  meeting_created(meeting, { spec, convener, plan }, { meetingId, at }) {
+    const startsAt = Date.parse(spec.startsAt) > Date.parse(at) ? spec.startsAt : at;
+    Object.assign(meeting, { id: meetingId, spec, convener, startsAt, schedule: plan?.schedule });
     const [{ role, name }] = spec.protocol.phases;
     const gathers = role ? role === "gather" : name.toLowerCase() === "gathering";
     meeting.phases = [...(gathers ? [] : [GATHERING]), ...spec.protocol.phases];
@@ -109,6 +136,7 @@ const FOLDS = {
     meeting.tell(event);
   },
   phase_started(meeting, { index, attempt, seats, deadline }, event) {
+    meeting.beganAt ??= event.at;
     Object.assign(meeting, {
       position: index,
       attempt,
@@ -148,15 +176,66 @@ const FOLDS = {
     if (result) meeting.evidence.set(result.id, result);
     meeting.tell(event);
   },
-  motion_lodged: (meeting, { motion }) => meeting.table(motion),
-  readings_called(meeting, { withdrawn }) {
+  motion_lodged(meeting, { motion }, event) {
+    meeting.table(motion);
+    if (motion.finders?.length) meeting.tell(event, { motionId: motion.id }, { inThreadOnly: true });
+  },
+  readings_called(meeting, { readers, withdrawn }) {
     for (const id of withdrawn) meeting.motions.delete(id);
-    meeting.deadline = null;
+    Object.assign(meeting, { readers, reading: "called", deadline: null });
   },
-  amendment_settled(meeting, { motionId, motion }) {
-    Object.assign(meeting.motions.get(motionId), motion);
+  reading_lodged(meeting, { reading: { id, statements, context } }) {
+    const named = [...statements, ...(context.names ?? [])];
+    meeting.readings.set(id, {
+      id,
+      size: statements.length,
+      subjects: [...new Set(statements.map((statement) => statement.subject))],
+      texts: new Map(named.map((each) => [each.id, each.text ?? each.name])),
+      reported: new Map(),
+      found: null,
+      dropped: new Map(),
+    });
   },
-  juror_waiting(meeting) {
+  readings_opened(meeting, _, event) {
+    meeting.reading = "open";
+    if (meeting.readings.size) meeting.tell(event, {}, { parts: meeting.readings.size });
+  },
+  findings_sealed(meeting, { readingId }, { actor }) {
+    meeting.readings.get(readingId).reported.set(actor, {});
+  },
+  reading_failed(meeting, failed, { actor }) {
+    meeting.readings.get(failed.readingId).reported.set(actor, failed);
+    meeting.fail(actor, "readings", failed);
+  },
+  readings_closed(meeting, _, event) {
+    Object.assign(meeting, { reading: "closed", readingSilence: meeting.silence });
+    if (meeting.readings.size) meeting.tell(event);
+  },
+  findings_revealed(meeting, { readingId, findings }) {
+    const byJuror = findings.map((sealed) => [sealed.juror, sealed.findings]);
+    meeting.readings.get(readingId).found = new Map(byJuror);
+  },
+  finding_dropped(meeting, { readingId, juror, finding, cause }, event) {
+    meeting.readings.get(readingId)?.dropped.set(`${juror} ${JSON.stringify(finding)}`, cause);
+    meeting.tell(event);
+  },
+  amendment_moved(meeting, { motionId }, event) {
+    meeting.motions.get(motionId).debated = true;
+    meeting.tell(event);
+  },
+  amendment_settled(meeting, { motionId, motion }, event) {
+    if (motion) Object.assign(meeting.motions.get(motionId), motion, { amended: true });
+    meeting.tell(event);
+  },
+  draft_failed(meeting, { topic }, event) {
+    meeting.failedDrafts.push({ topic, juror: event.actor });
+    meeting.tell(event);
+  },
+  meeting_adjourned(meeting, { outcome }) {
+    if (outcome !== "timeout") meeting.silence = outcome;
+  },
+  juror_waiting(meeting, _, event) {
+    meeting.tell(event);
     // The deadlines have moved back, and no event says to when.
     meeting.deadline = meeting.turnDeadline = null;
     if (meeting.balloting) meeting.balloting.deadline = null;
@@ -176,9 +255,10 @@ const FOLDS = {
   ballot_cast: (meeting, { motionId }, { actor }) => meeting.seal(motionId, actor, {}),
   ballot_failed(meeting, { motionId, failure, detail }, { actor }) {
     meeting.seal(motionId, actor, { failure, reason: detail });
+    meeting.fail(actor, "ballots", { failure, detail });
   },
   ballots_closed(meeting, { cutShort }, event) {
-    meeting.silence = cutShort ? "cancelled" : "timeout";
+    if (cutShort && meeting.silence === "timeout") meeting.silence = "cancelled";
     const phase = meeting.phases[meeting.position];
     // A phase that opens with ballots starts its clock after them, which no event records.
     meeting.deadline = phase.phaseDuration && later(event.at, phase.phaseDuration);
@@ -222,19 +302,21 @@ const FOLDS = {
   },
   meeting_ended(meeting, ending, event) {
     Object.assign(meeting, { speaker: null, deadline: null, turnDeadline: null, balloting: null });
+    meeting.reading &&= "closed";
     meeting.ending = { ...ending, at: event.at };
     meeting.tell(event);
   },
   memory_surveyed(meeting, survey) {
     meeting.survey = survey;
   },
-  health_measured(meeting, { moment, health }) {
+  health_measured(meeting, { moment, health }, { at }) {
+    meeting.beganAt ??= at;
     if (moment === "before") meeting.health.before ??= health;
     else meeting.health.after = health;
   },
   decision_made: (meeting, made) => meeting.amend(made.motionId, made),
   ruled(meeting, ruling, event) {
-    meeting.amend(ruling.motionId, { ...ruling, ruledBy: event.actor, deferred: false });
+    meeting.amend(ruling.motionId, { ...ruling, ruledBy: event.actor, ...SETTLED });
     meeting.tell(event);
   },
   write_ended(meeting, ended, event) {

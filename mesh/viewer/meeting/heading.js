@@ -2,11 +2,13 @@
 
 import { get, path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, duration, memoryName, moment } from "../core/words.js";
+import { count, duration, label, memoryName, moment } from "../core/words.js";
 import { action, agree, attempt } from "../parts/actions.js";
 import { facts, status } from "../parts/marks.js";
 import { callout } from "../parts/states.js";
-import { write } from "../parts/writes.js";
+import { outcomes } from "./minutes.js";
+
+const MOST_CAUSES = 5;
 
 const FORMATS = [
   ["json", "JSON, to verify"],
@@ -32,6 +34,7 @@ export class Heading {
         h("div.actions", ending ? this.#afterwards(meeting) : this.#cancel(meeting)),
       ),
       cutShort && callout("doubt", "Ended early.", ending.reason),
+      absences(meeting),
       meeting.abandoned && callout("stop", "The memory could not be written.", meeting.abandoned),
       this.#check?.seq === meeting.seq && finding(this.#check),
     ];
@@ -49,46 +52,58 @@ export class Heading {
   }
 
   #afterwards(meeting) {
-    const decisions = [...meeting.motions.values()].map((motion) => motion.decision ?? {});
-    const carried = decisions.filter((each) => each.status === "carried" && !each.deferred).length;
-    const applied = decisions.filter((each) => each.status === "applied").length;
-    const writeAll = (verb, total, consequence, attributes) => {
-      const text = `${verb} ${count(total, "change")}`;
-      const work = async () =>
-        (await agree(`${text}?`, consequence, verb)) && write(this.visit, verb, meeting.id);
-      return this.visit.isAdmin && total > 0 && action(text, work, attributes);
-    };
     const verify = async () => {
       const { seq } = meeting;
       this.#check = { ...(await get(path`meetings/${meeting.id}/verification`)), seq };
       this.redraw();
     };
-    return [
-      writeAll("Apply", carried, "They are written to the memory, and can be undone.", {
-        class: "primary",
-      }),
-      writeAll("Undo", applied, "The memory gets back what it had. No jury will redo them."),
-      action("Verify", verify),
-      exportMenu(meeting.id),
-    ];
+    return [action("Verify", verify), exportMenu(meeting.id)];
   }
 }
 
 function about(meeting, replaying) {
-  const { spec, ending, startsAt } = meeting;
-  const upcoming = meeting.position < 0 && Date.parse(startsAt) > Date.now();
-  const seconds = ending && (Date.parse(ending.at) - Date.parse(startsAt)) / 1000;
+  const { spec, ending, startsAt, beganAt, schedule, convener } = meeting;
+  const seconds = ending && beganAt && (Date.parse(ending.at) - Date.parse(beganAt)) / 1000;
   return facts(
-    replaying
-      ? status("upcoming", "Replay")
-      : status(ending?.outcome ?? (upcoming ? "upcoming" : "live")),
+    replaying ? status("upcoming", "Replay") : standing(meeting),
     spec.memory
       ? `${spec.apply ? "Curates" : "Dry run on"} ${memoryName(spec.memory)}`
       : "Discussion",
-    moment(startsAt),
+    moment(beganAt ?? startsAt),
     seconds > 0 && `Took ${duration(seconds)}`,
-    meeting.convener && `Called by ${meeting.convener}`,
+    schedule
+      ? ["Called by the schedule ", h("a", { href: "#/schedules" }, schedule)]
+      : convener && `Called by ${convener}`,
   );
+}
+
+/** A meeting that ran its course is shown as completed only if it left nothing undone. */
+function standing(meeting) {
+  const { ending, position, startsAt, motions } = meeting;
+  const upcoming = position < 0 && Date.parse(startsAt) > Date.now();
+  if (!ending) return status(upcoming ? "upcoming" : "live");
+  const { undecided, unmoved } = outcomes(meeting);
+  const unheard = [...motions.values()].filter(({ decision }) => decision?.retry).length;
+  const unresolved = undecided.length + unmoved.length;
+  if (ending.outcome !== "completed" || !(unheard + unresolved)) return status(ending.outcome);
+  const left = unheard ? `${count(unheard, "motion")} not heard` : `${unresolved} unresolved`;
+  return status("hung", `Ended with ${left}`);
+}
+
+/** Why jurors gave no ballot or report, such as a refused key, in the provider's words. */
+function absences({ failures, seats, motions }) {
+  const failed = [...failures.values()].map(({ juror, failure, detail, ballots, readings }) => {
+    const missed = [ballots && count(ballots, "ballot"), readings && count(readings, "reading")];
+    return [`${juror} failed ${missed.filter(Boolean).join(" and ")}.`, detail || label(failure)];
+  });
+  const left = [...seats.values()].filter((seat) => seat.left);
+  const causes = [...left.map(({ name, left }) => [`${name} left.`, left]), ...failed];
+  const unheard = [...motions.values()].filter(({ decision }) => decision?.retry).length;
+  const again = "Too few valid ballots were cast. The next meeting asks again.";
+  return [
+    causes.slice(0, MOST_CAUSES).map(([what, why]) => callout("stop", what, why)),
+    unheard > 0 && callout("doubt", `${count(unheard, "motion")} not heard.`, again),
+  ];
 }
 
 function finding({ valid, underWay, events, firstBadEvent, problem, publicKey }) {

@@ -5,7 +5,7 @@ import { countdown, fromNow, label } from "../core/words.js";
 
 const DAY_MS = 86_400_000;
 
-export function phases(meeting, now) {
+export function phases(meeting, now, turn) {
   const step = (phase, index) => {
     const current = index === meeting.position && !meeting.ending;
     return h(
@@ -26,7 +26,7 @@ export function phases(meeting, now) {
   };
   return [
     h("ol.phases", { "aria-label": "Phases" }, meeting.phases.map(step)),
-    meeting.position < 0 && !meeting.ending && h("p.before", waiting(meeting, now)),
+    meeting.position < 0 && !meeting.ending && h("p.before", waiting(meeting, now, turn)),
   ];
 }
 
@@ -34,9 +34,14 @@ export function timeLeft(deadline, now) {
   return deadline && h("span.timer", { role: "timer" }, countdown(Date.parse(deadline) - now));
 }
 
-function waiting({ startsAt, spec }, now) {
+function waiting({ startsAt, spec }, now, turn) {
   const left = Date.parse(startsAt) - now;
   if (left > DAY_MS) return `It starts ${fromNow(startsAt)}.`;
   if (left > 0) return ["It starts in ", timeLeft(startsAt, now)];
+  if (turn?.ahead) {
+    const link = h("a", { href: `#/meetings/${turn.ahead.meetingId}` }, turn.ahead.title);
+    return ["Waiting for ", link, ", which has the memory."];
+  }
+  if (turn?.waiting) return "Waiting for a write to the memory to end.";
   return spec.memory ? "Reading the memory and drawing up the docket…" : "About to start…";
 }

@@ -2,9 +2,9 @@
 
 import { h } from "../core/dom.js";
 import { clip } from "../core/words.js";
-import { gist, matterOf } from "../parts/exhibit.js";
 import { pager } from "../parts/paging.js";
 import { entryView } from "./entries.js";
+import { motionGist } from "./findings.js";
 
 const WINDOW = 50;
 const MOST_THREADS = 100;
@@ -58,7 +58,7 @@ export class Transcript {
       "section.transcript.card",
       { "aria-label": "Transcript" },
       h("header", h("h2", "Transcript"), this.#threads(meeting)),
-      motion && h("div.subject", gist(matterOf(motion))),
+      motion && h("div.subject", motionGist(motion)),
       pager({
         offset,
         size: WINDOW,

@@ -10,6 +10,7 @@ import { facts, status, verdict } from "../parts/marks.js";
 import { reasons, standing } from "../parts/reasons.js";
 import { listenForKeys, rulingForm } from "../parts/ruling.js";
 import { shownToJurors } from "../parts/shown.js";
+import { callout } from "../parts/states.js";
 import { write } from "../parts/writes.js";
 
 const MOST_LINES = 30;
@@ -27,7 +28,9 @@ export async function decisionPage(visit) {
   }
 
   function draw(decision) {
-    const { can, meetingId, motionId, precedent } = decision;
+    const { can, meetingId, motionId, precedent, writtenIn } = decision;
+    // Once another meeting has made the change, this one has nothing left to do to the memory.
+    const pending = writtenIn ? { ...decision, effect: null } : decision;
     visit.show(
       headline(decision),
       h(
@@ -56,11 +59,11 @@ export async function decisionPage(visit) {
             can.undo && writeButton("Undo"),
           ),
       ),
-      sideBySide(decision),
-      standing(decision),
+      sideBySide(pending),
+      writtenIn ? writtenLater(writtenIn) : standing(decision),
       reasons(decision),
       shownToJurors(decision),
-      beforeAndAfter(decision),
+      beforeAndAfter(pending),
       h(
         "div.outcome.halves",
         decision.graph.nodes.length > 0 && card("picture", "In the graph", graph(decision.graph)),
@@ -72,6 +75,11 @@ export async function decisionPage(visit) {
 
   const refresh = await visit.load(() => get(path`decisions/${visit.id}`), draw);
   listenForKeys(visit);
+}
+
+function writtenLater(decisionId) {
+  const link = h("a", { href: `#/decisions/${decisionId}` }, "See where it was written");
+  return callout("good", "A later meeting has made this change.", link);
 }
 
 function card(name, title, ...content) {

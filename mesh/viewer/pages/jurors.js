@@ -19,6 +19,18 @@ const PERIODS = [
 ];
 
 const RATES = [
+  [
+    "Notices alone",
+    "No other juror found it, of the motions found where it read beside others.",
+    "foundAlone",
+    "findings",
+  ],
+  [
+    "Blocks alone",
+    "Its vote hung the motion, of the removals that all the others voted for.",
+    "blockedAlone",
+    "othersWouldRemove",
+  ],
   ["Dissents", "Outvoted, of the motions that it voted on.", "dissented", "decided"],
   ["Yields", "Changed its vote, of the motions voted on twice.", "yielded", "deliberated"],
   ["Overruled", "By a ruling or an undo, of those a person reviewed.", "overruled", "reviewed"],

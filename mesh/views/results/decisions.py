@@ -70,6 +70,9 @@ class DecisionDetail(DocketEntry):
     history: list[HistoryEntry]
     graph: Picture
     can: Allowed
+    written_in: str | None = Field(
+        default=None, description="A later decision that has made the same change."
+    )
 
 
 class Explanation(DecisionReport):

@@ -133,6 +133,10 @@ class JurorConduct(Model):
     cost_usd: float
     mean_seconds: float | None
     slowest_seconds: float | None
+    findings: int = Field(default=0, description="Motions found where it read beside others.")
+    found_alone: int = Field(default=0, description="Those of them that no other juror found.")
+    others_would_remove: int = Field(default=0, description="Removals that all the rest voted for.")
+    blocked_alone: int = Field(default=0, description="Those of them that its vote hung.")
 
 
 class JurorPair(Model):
