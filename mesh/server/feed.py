@@ -9,6 +9,8 @@ from dataclasses import replace
 from pydantic import Field
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from agents.credentials import masked_json
+from curation.decisions.decision import WriteIntended
 from meetings.chain import Event
 from mesh.access.identity import Authenticator, Credentials
 from mesh.operations.performing import failure_of, perform, read_object
@@ -95,9 +97,14 @@ class Feeds:
         clerk, meeting_id = self._runtime.clerk, socket.path_params["meetingId"]
         if int(after) > (head := (await clerk.state(meeting_id)).seq):
             raise BadInput(f"after: this meeting has only {head} events")
+        caller = await self._authenticator.identify(socket.scope["credentials"])
         async with aclosing(clerk.follow(meeting_id, int(after))) as events:
             async for event in events:
-                await socket.send_text(self._frame(event))
+                if event.type == WriteIntended.type and caller.role != "admin":
+                    # Only a before-image can hold what no juror is to be shown.
+                    await socket.send_text(json.dumps(masked_json(event.to_json())))
+                else:
+                    await socket.send_text(self._frame(event))
 
     def _frame(self, event: Event) -> str:
         """An event as JSON text, cached so that it is serialised once for all viewers."""

@@ -143,6 +143,7 @@ async def test_it_returns_when_the_meeting_is_called_off(clerk):
 async def test_a_ledger_that_is_briefly_away_costs_no_second_call(clerk):
     class Flaky:
         requests = 0
+        stalls, clock = clerk.stalls, staticmethod(clerk.clock)  # These need no ledger.
 
         def __getattr__(self, name):
             Flaky.requests += 1

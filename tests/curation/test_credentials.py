@@ -1,8 +1,10 @@
 """Credentials in a memory are found, placed, and shown to nobody. All of these are made up."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
+from starlette.websockets import WebSocketDisconnect
 
 from agents.citations import Evidence
 from agents.credentials import MASK, credentials_in, masked, masked_json
@@ -11,6 +13,12 @@ from curation.memory.snapshot import Entity, Relation, Snapshot, Statement, Term
 from curation.memory.withholding import withhold_credentials
 from curation.stores import MemorySource
 from meetings.ledger import Ledger
+from mesh.access.identity import Authenticator, Credentials
+from mesh.access.tokens import create_token
+from mesh.runtime import open_runtime
+from mesh.server.feed import Feeds
+from mesh.settings import load_settings
+from tests.curation_kit import curate, jury, write_memory
 
 NOISE = "q7Zk2LmV9xTb4RcW8nYd3HsJ6fGp1AeU5oKi"
 GITHUB = "ghp" + "_" + NOISE
@@ -98,3 +106,32 @@ def test_evidence_and_rows_are_masked():
     assert Evidence.of("read_file", f"TOKEN={GITHUB}\n").text.strip() == f"TOKEN={MASK}"
     rows = {"rows": [{"password": "letmein", "name": "Ann", "note": f"Has {GITHUB}"}]}
     assert masked_json(rows) == {"rows": [{"password": MASK, "name": "Ann", "note": f"Has {MASK}"}]}
+
+
+@pytest.mark.parametrize(("role", "shown"), [("juror", False), ("admin", True)])
+async def test_the_feed_shows_a_before_image_whole_only_to_an_admin(tmp_path, role, shown):
+    source = write_memory(
+        tmp_path / "memory.jsonl",
+        **{"Deploy Bot": ["It ships on Fridays.", "It is blue.", "It is new."]},
+        deploy_bot=[f"Its token is {GITHUB}"],
+    )
+    async with open_runtime(load_settings()) as runtime:
+        held = await curate(runtime, source, jury("same"), kinds=("entities",))
+        assert held.statuses == ["applied"]
+        frames = []
+
+        async def send_text(frame):
+            frames.append(frame)
+            if "record_closed" in frame:
+                raise WebSocketDisconnect
+
+        _, secret = await create_token(runtime.ledger, "Watcher", role)
+        socket = SimpleNamespace(
+            query_params={},
+            path_params={"meetingId": held.id},
+            scope={"credentials": Credentials(bearer=secret)},
+            send_text=send_text,
+        )
+        with pytest.raises(WebSocketDisconnect):
+            await Feeds(runtime, Authenticator(runtime.ledger), None)._send_events(socket)
+    assert (GITHUB in "".join(frames)) == shown
