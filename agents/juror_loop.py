@@ -208,6 +208,11 @@ class _Turn:
         voter = cast(BatchVoter, self._juror)
         if votes := await self._think(lambda: voter.ballots(scene, batch)):
             await self._seat.submit(*votes)
+        elif self._unfit:
+            motion_id = batch[0].motion.id
+            await self._seat.submit(
+                FailBallot(motion_id=motion_id, failure="error", detail=self._unfit)
+            )
         voted = {vote.motion_id for vote in votes or ()}
         await _together(self._cast(scene, each) for each in batch if each.motion.id not in voted)
 

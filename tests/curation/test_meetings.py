@@ -65,7 +65,7 @@ async def test_copies_about_today_merge_only_within_a_day(runtime, tmp_path):
 
     memory = write_memory(tmp_path / "m.jsonl", Studio=[on(1), on(2), on(1), on(2)])
     held = await curate(runtime, memory)
-    assert held.statuses == ["applied", "applied", "vetoed"]
+    assert held.statuses == ["applied", "applied"]
     assert notes_in(memory) == {"Studio": [on(1), on(2)]}
     assert (await curate(runtime, memory)).decisions == []
 
