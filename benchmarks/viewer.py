@@ -1,4 +1,5 @@
-"""How long the viewer holds up the browser on a meeting of 10,000 events, beside a short one.
+"""How long the viewer holds up the browser on a meeting of 10,000 events, beside a short one,
+and on a memory of 100,000 statements, beside a small one.
 
     python -m benchmarks.viewer
 
@@ -10,6 +11,7 @@ import os
 import statistics
 import time
 
+from tests.curation_kit import write_memory
 from tests.server_kit import MeshServer
 from tests.services.programs import find_chromium
 from tests.viewer.viewer_kit import chromium, hold_long_meeting
@@ -17,6 +19,8 @@ from tests.viewer.viewer_kit import chromium, hold_long_meeting
 RUNS = 3
 MEETINGS = ((25, 50), (200, 8_800))
 """Motions and speeches."""
+MEMORIES = (1_000, 100_000)
+PER_SUBJECT = 20
 
 
 def longest_task(browser, page, work):
@@ -54,8 +58,36 @@ def one_visit(browser, address, events):
         return [*waits, *opening, *longest_task(browser, page, scrub), elements]
 
 
-def main():
-    print(f"Medians of {RUNS} visits, in ms. Load average: {os.getloadavg()[0]:.1f}")
+def browse(browser, address):
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
+
+        def timed(act, until):
+            started = time.perf_counter()
+            task = longest_task(browser, page, lambda: (act(), until.wait_for(timeout=300_000)))
+            return [(time.perf_counter() - started) * 1000, *task]
+
+        opening = timed(lambda: page.goto(address), page.locator(".statement").first)
+        found = page.get_by_text("Disk 49-7 ").first
+        return [*opening, *timed(lambda: page.get_by_role("searchbox").fill("disk 49-7"), found)]
+
+
+def memories():
+    print("statements | shown after, longest task, its CPU | the same for a search")
+    settings = "".join(f'[memories.m{size}]\nsource = "{size}.jsonl"\n' for size in MEMORIES)
+    with MeshServer(settings, flags=["--no-jury"]) as server, chromium(find_chromium()) as browser:
+        for size in MEMORIES:
+            notes = {
+                f"Host {n}": [f"Disk {n}-{k} was replaced in rack {k}." for k in range(PER_SUBJECT)]
+                for n in range(size // PER_SUBJECT)
+            }
+            write_memory(server.folder / f"{size}.jsonl", **notes)
+            visits = [browse(browser, f"{server.url}/#/memory?memory=m{size}") for _ in range(RUNS)]
+            medians = (f"{statistics.median(each):.0f}" for each in zip(*visits, strict=True))
+            print(size, *medians, sep=" | ")
+
+
+def meetings():
     print("events | shown after | longest task opening, its CPU | scrubbing, its CPU | elements")
     with MeshServer(flags=["--no-jury"]) as server, chromium(find_chromium()) as browser:
         for motions, speeches in MEETINGS:
@@ -67,4 +99,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    print(f"Medians of {RUNS} visits, in ms. Load average: {os.getloadavg()[0]:.1f}")
+    meetings()
+    memories()

@@ -1,6 +1,6 @@
 """A change as the lines of a diff, among the statements that stand beside it in the memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,6 +13,7 @@ from protocols.model import Model
 
 Mark = Literal["removed", "added", "disputed", "kept", "cited", "context"]
 
+_CHANGING = ("removed", "added", "disputed")
 _MOST_ALIKE = 3
 """How many copies of one statement get a line each, before one line stands for the rest."""
 
@@ -34,6 +35,9 @@ class Surroundings:
         self._statements = statements
         self._by_id = {(each.id, each.text): at for at, each in enumerate(statements)}
         self._by_words = {_words(each): at for at, each in enumerate(statements)}
+        self._by_place: dict[object, list[int]] = defaultdict(list)
+        for at, each in enumerate(statements):
+            self._by_place[_words(each)[:-1]].append(at)
 
     def lines(self, effects: Effects, *, written: bool) -> list[Line]:
         """The diff of one change. Once it is `written`, what it removed is no longer there."""
@@ -54,6 +58,12 @@ class Surroundings:
                     loose.append(_line(mark, thing, copies))
                 else:
                     placed[at] = _line(mark, self._statements[at], copies)
+        # Where nothing that it names is left under a heading, what stood before shows the place.
+        for gone in effects.retired[:_MOST_ALIKE] if written else ():
+            under = self._by_place.get(_words(gone)[:-1], [])
+            before = [at for at in under if _rank(self._statements[at]) < _rank(gone)]
+            if before and not placed.keys() & under:
+                placed[before[-1]] = _line("context", self._statements[before[-1]])
         return self._in_order(placed, [each for each in loose if each.text])
 
     def _find(self, thing: Thing) -> int | None:
@@ -64,15 +74,16 @@ class Surroundings:
     def _in_order(self, placed: dict[int, Line], loose: list[Line]) -> list[Line]:
         """Put each line that the memory lacks beside one that it has, under the same heading."""
         rows: list[tuple[float, Line]] = []
-        changed = {at for at, line in placed.items() if line.mark not in ("kept", "cited")}
+        changed = {at for at, line in placed.items() if line.mark in _CHANGING}
         for line in loose:
             beside = [at for at, other in placed.items() if _place(other) == _place(line)]
             beside = [at for at in beside if at in changed] or beside
-            if line.mark == "removed":
+            follows = any(placed[at].mark == "context" for at in beside)
+            if line.mark == "removed" and not follows:
                 rows.append((min(beside) - 0.5 if beside else -1, line))
             else:
                 rows.append((max(beside) + 0.5 if beside else len(self._statements), line))
-            changed.update(beside)
+            changed.update(() if follows else beside)
         for at in changed:
             for near in {at - 1, at + 1} - {-1, len(self._statements), *placed}:
                 neighbour = _line("context", self._statements[near])
@@ -112,6 +123,12 @@ def _line(mark: Mark, thing: Thing, copies: int = 1) -> Line:
         location=thing.location,
         copies=copies,
     )
+
+
+def _rank(statement: Statement) -> int:
+    """Its line in its file, or else its place under its subject, or else 0."""
+    line = statement.location.rpartition(":")[2]
+    return int(line) if line.isdecimal() else statement.position or 0
 
 
 def _words(statement: Statement) -> tuple[str, str, tuple[str, ...], str]:

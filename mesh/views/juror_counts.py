@@ -7,7 +7,7 @@ from itertools import combinations
 
 from protocols.model import Json
 
-VERSION = 2
+VERSION = 3
 """Raised whenever the counting changes, so that the counts kept from before are made again."""
 
 Stored = tuple[str, str | None, Json]
@@ -21,6 +21,8 @@ class _Motion:
     """The valid votes of each round, by juror."""
     tally: Json | None = None
     finders: list[str] = field(default_factory=list)
+    sort: str = ""
+    """What its finders asked for, or else its kind."""
     ruling: str | None = None
     undone: bool = False
 
@@ -81,6 +83,7 @@ class JurorCounts:
                 motion = self._motions[data["motion"]["id"]]
                 motion.removals = data["motion"]["removals"]
                 motion.finders = data["motion"].get("finders", [])
+                motion.sort = data["motion"].get("action") or data["motion"]["kind"]
             case "readings_called":
                 self._readers = data["readers"]
             case "ballot_failed":
@@ -119,15 +122,16 @@ class JurorCounts:
             for reader in self._readers:
                 self._counts[reader]["findings"] += 1
             if len(motion.finders) == 1:
-                self._counts[motion.finders[0]]["found_alone"] += 1
+                self._counts[motion.finders[0]][f"found_alone {motion.sort}"] += 1
         last = motion.rounds[-1]
         for juror, verdict in last.items():
             others = [each for name, each in last.items() if name != juror]
             united = bool(others) and all(
                 each in motion.removals and motion.agree(each, others[0]) for each in others
             )
-            blocked = united and result == "hung" and verdict not in motion.removals
-            self._counts[juror].update(others_would_remove=united, blocked_alone=blocked)
+            self._counts[juror]["others_would_remove"] += united
+            if united and result == "hung" and verdict not in motion.removals:
+                self._counts[juror][f"blocked_alone {motion.sort}"] += 1
 
     def _weigh(self, motion: _Motion) -> None:
         first, last = motion.rounds[0], motion.rounds[-1]

@@ -23,8 +23,7 @@ from protocols.model import Json
 _REST_SECONDS = 60.0
 _PLAIN_COUNTS = (
     *("meetings", "ballots", "decided", "dissented", "deliberated", "yielded"),
-    *("reviewed", "overruled", "calls", "tokens"),
-    *("findings", "found_alone", "others_would_remove", "blocked_alone"),
+    *("reviewed", "overruled", "calls", "tokens", "findings", "others_would_remove"),
 )
 
 
@@ -127,6 +126,8 @@ def _juror(name: str, seats: Sequence[Json]) -> JurorConduct:
         family=seats[-1]["family"],
         **{key: counts[key] for key in _PLAIN_COUNTS},
         verdicts=named("verdict "),
+        found_alone=named("found_alone "),
+        blocked_alone=named("blocked_alone "),
         failed=sum(failures.values()),
         failures=failures,
         abstained=abstained,

@@ -21,13 +21,19 @@ RELEASES = [
 SMALL = ["Maya prefers pull requests that are small.", "Maya prefers small pull requests."]
 CHATTER = "Looking into it now, will report back."
 FLAKY = "The checkout test fails when the clock passes midnight UTC."
+MORNING = "Maya reviews pull requests in the morning."
+PNPM = "The project uses pnpm as its package manager."
+KINDS = ["statements", "noise", "rewrites", "claims"]
 MARKUP = "<b>Nothing</b> shows <img src=x> this."
 
 REPEAT = moves("repeat", RELEASES[0], by=RELEASES[1], reason="The other says all of this.")
 FINDINGS = {
     "Ada": [REPEAT, moves("noise", CHATTER, reason="A passing remark.")],
     "Ben": [REPEAT, moves("doubt", FLAKY, reason=MARKUP), {"action": "tidy", "statements": 7}],
-    "Cy": [moves("repeat", SMALL[0], by=SMALL[1], reason="The same, in other words.")],
+    "Cy": [
+        moves("repeat", SMALL[0], by=SMALL[1], reason="The same, in other words."),
+        moves("repeat", MORNING, by=PNPM, reason="A careless finding, to which a guard objects."),
+    ],
 }
 
 
@@ -40,13 +46,14 @@ def server():
         yield running
 
 
-def ben_keeps_the_chatter(juror, motion, round_):
-    return motion["options"][juror == "Ben" and motion["kind"] == "noise"]
+def ben_holds_out(juror, motion, round_):
+    doubtful = motion["kind"] == "noise" or (MORNING in str(motion["exhibit"]) and round_ == 1)
+    return motion["options"][juror == "Ben" and doubtful]
 
 
 def test_a_reading_is_watched_and_its_diff_accepted_into_the_memory(page, server, jury):
     deploys, preferences = (server.folder / "notes" / f"{n}.md" for n in ("deploys", "preferences"))
-    meeting_id = jury.convene("Tidy the notes", memory="notes")
+    meeting_id = jury.convene("Tidy the notes", memory="notes", kinds=KINDS)
     page.goto(f"/#/meetings/{meeting_id}")
     jury.sit(meeting_id, reads=FINDINGS, until=lambda view: view["reading"] == "open")
     jury.report("Ada", meeting_id, FINDINGS["Ada"])
@@ -54,8 +61,18 @@ def test_a_reading_is_watched_and_its_diff_accepted_into_the_memory(page, server
     expect(readers).to_have_text(["AAdaSealed", "BBenReading…", "CCyReading…"])
     assert "A passing remark" not in page.content()
 
-    jury.sit(meeting_id, ben_keeps_the_chatter, reads=FINDINGS)
-    expect(readers).to_have_text(["AAda2 findings", "BBen3 findings", "CCy1 finding"])
+    split = jury.sit(
+        meeting_id, ben_holds_out, reads=FINDINGS, until=lambda v: v["phase"] == "DELIBERATION"
+    )
+    morning = next(each["id"] for each in split["motions"] if MORNING in str(each["exhibit"]))
+    page.get_by_role("button", name=f"Thread of {morning}").click()
+    expect(page.get_by_role("log").locator(".objection")).to_contain_text("The name guard")
+    amended = ["Maya reviews the pull requests in the morning."]
+    jury.act("Cy", meeting_id, "amendments", motionId=morning, text=amended, reason="Ben is right.")
+    expect(page.get_by_role("log")).to_contain_text(f"Amends to {amended[0]}{morning} is amended")
+
+    jury.sit(meeting_id, ben_holds_out, reads=FINDINGS)
+    expect(readers).to_have_text(["AAda2 findings", "BBen3 findings", "CCy2 findings"])
     page.get_by_role("button", name="Show the findings").click()
     expect(page.locator(".findings li", has_text="Tidy")).to_contain_text("Not heard.")
     row = page.locator(".grid tr", has_text=RELEASES[0])
@@ -71,7 +88,7 @@ def test_a_reading_is_watched_and_its_diff_accepted_into_the_memory(page, server
     expect(releases.locator(".diff > p")).to_have_text(
         [
             "deploys.md",
-            "The project uses pnpm as its package manager.",
+            PNPM,
             f"−{RELEASES[0]}Removed",
             f"{RELEASES[1]}Stays",
         ]
@@ -108,10 +125,11 @@ def test_a_reading_is_watched_and_its_diff_accepted_into_the_memory(page, server
 
     page.get_by_role("link", name="Jurors").click()
     for spoken in (
-        r"^Notices alone\..*Cy: 25%, 1 of 4$",
+        r"^Notices alone\..*Cy: 40%, 2 of 5$",
         r"^Blocks alone\. Ada: 0%, 0 of \d; Ben: \d+%, 1 of \d; Cy: 0%",
     ):
         expect(page.get_by_role("img", name=re.compile(spoken))).to_be_visible()
+    expect(page.locator("figure", has_text="Blocks alone")).to_contain_text("Ben: Noise 1")
 
 
 def test_a_queued_dry_run_is_cancelled_and_an_old_one_links_to_the_write(page, server, jury):

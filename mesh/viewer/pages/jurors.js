@@ -6,6 +6,7 @@ import { shares } from "../charts/shares.js";
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, dollars, duration, number, percent } from "../core/words.js";
+import { actionName } from "../meeting/findings.js";
 import { hueOf, medallion } from "../parts/marks.js";
 import { filters } from "../parts/paging.js";
 import { empty } from "../parts/states.js";
@@ -18,7 +19,8 @@ const PERIODS = [
   ["7", "7 days"],
 ];
 
-const RATES = [
+/** Their counts come by the sort of motion. */
+const ALONE = [
   [
     "Notices alone",
     "No other juror found it, of the motions found where it read beside others.",
@@ -31,6 +33,9 @@ const RATES = [
     "blockedAlone",
     "othersWouldRemove",
   ],
+];
+
+const RATES = [
   ["Dissents", "Outvoted, of the motions that it voted on.", "dissented", "decided"],
   ["Yields", "Changed its vote, of the motions voted on twice.", "yielded", "deliberated"],
   ["Overruled", "By a ruling or an undo, of those a person reviewed.", "overruled", "reviewed"],
@@ -80,12 +85,14 @@ function charts({ jurors, pairs }) {
   const rows = (read) =>
     jurors.map((juror) => ({ name: juror.name, hue: hueOf(juror.name, names), ...read(juror) }));
   const rate = ([title, about, part, whole]) => {
-    const read = (juror) => {
-      const share = juror[part] / juror[whole];
-      const detail = `${number(juror[part])} of ${number(juror[whole])}`;
-      return juror[whole] ? { value: share, text: percent(share), detail } : { detail: "none yet" };
-    };
+    const read = (juror) => shareOf(juror[part], juror[whole]);
     return figure(title, about, bars(title, rows(read), 1));
+  };
+  const alone = ([title, about, part, whole]) => {
+    const total = (juror) => Object.values(juror[part]).reduce((sum, each) => sum + each, 0);
+    const read = (juror) => shareOf(total(juror), juror[whole]);
+    const told = (juror) => total(juror) > 0 && h("p.fine", `${juror.name}: ${sorts(juror[part])}`);
+    return figure(title, about, [bars(title, rows(read), 1), h("div", jurors.map(told))]);
   };
   const cost = ({ costUsd, calls }) => ({
     value: costUsd,
@@ -118,6 +125,7 @@ function charts({ jurors, pairs }) {
         shares(jurors),
       ),
     ),
+    h("div.halves", ALONE.map(alone)),
     h(
       "div.figures",
       RATES.map(rate),
@@ -129,6 +137,19 @@ function charts({ jurors, pairs }) {
       figure("Latency", "The mean time of a call.", bars("Latency", rows(latency))),
     ),
   ];
+}
+
+function shareOf(part, whole) {
+  if (!whole) return { detail: "none yet" };
+  const detail = `${number(part)} of ${number(whole)}`;
+  return { value: part / whole, text: percent(part / whole), detail };
+}
+
+function sorts(counts) {
+  return Object.entries(counts)
+    .toSorted(([, one], [, other]) => other - one)
+    .map(([sort, total]) => `${actionName(sort)} ${number(total)}`)
+    .join(" · ");
 }
 
 function member({ name, models, family, meetings, ballots }, names) {

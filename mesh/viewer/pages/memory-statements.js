@@ -4,10 +4,23 @@ import { h } from "../core/dom.js";
 import { clip, count, moment, verdictName } from "../core/words.js";
 import { facts, status } from "../parts/marks.js";
 
+const STEP = /^\d+[.)]$/;
+const dates = (timeZone) => new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone });
+const [localDates, utcDates] = [dates(), dates("UTC")];
+
+/** A date that the memory gives with no time is held as midnight UTC, and is that day anywhere. */
+function dated(what, at) {
+  const bare = Date.parse(at) % 86_400_000 === 0;
+  const day = (bare ? utcDates : localDates).format(new Date(at));
+  return h("time", { datetime: at, title: bare ? null : moment(at) }, `${what} ${day}`);
+}
+
 /** The statements in their order, with a heading wherever the subject or the section changes. */
 export function statementGroups(statements) {
   const headings = statements.map(({ tenant, subject, context }) =>
-    [...new Set([tenant, subject, ...context])].filter(Boolean).join(" › "),
+    [...new Set([tenant, subject, ...context])]
+      .filter((name) => name && !STEP.test(name))
+      .join(" › "),
   );
   const item = (statement, index) =>
     h(
@@ -24,11 +37,11 @@ function statementView(statement) {
   return h(
     "article.statement",
     { class: disputed && "disputed" },
-    h("p.quoted", text),
+    h("p.quoted", STEP.test(statement.context.at(-1)) && `${statement.context.at(-1)} `, text),
     facts(
       location,
       source && `From ${source}`,
-      time ? `Recorded ${moment(time)}` : firstSeen && `First seen ${moment(firstSeen)}`,
+      time ? dated("Recorded", time) : firstSeen && dated("First seen", firstSeen),
       writtenIn && h("a", { href: `#/decisions/${writtenIn}` }, "Written by a jury"),
       readOnly && "Never edited",
     ),

@@ -134,9 +134,11 @@ class JurorConduct(Model):
     mean_seconds: float | None
     slowest_seconds: float | None
     findings: int = Field(default=0, description="Motions found where it read beside others.")
-    found_alone: int = Field(default=0, description="Those of them that no other juror found.")
+    found_alone: dict[str, int] = Field(
+        default={}, description="Those that it alone found, by sort."
+    )
     others_would_remove: int = Field(default=0, description="Removals that all the rest voted for.")
-    blocked_alone: int = Field(default=0, description="Those of them that its vote hung.")
+    blocked_alone: dict[str, int] = Field(default={}, description="Those that it hung, by sort.")
 
 
 class JurorPair(Model):
