@@ -93,7 +93,8 @@ async def test_a_ruling_does_not_carry_a_guard_past_statements_the_person_never_
     runtime, memory
 ):
     def visits(*days):
-        notes = [{"content": "The roof leaked today.", "timestamp": f"2025-03-{d}"} for d in days]
+        told = zip(("The roof leaked today.", "Today the roof leaked."), days, strict=True)
+        notes = [{"content": text, "timestamp": f"2025-03-{day}"} for text, day in told]
         write_memory(memory, Roof=notes)
 
     visits("01", "02")
@@ -151,12 +152,17 @@ async def test_of_two_rulings_at_once_the_record_and_the_memory_agree(runtime, m
 async def test_the_queue_is_ranked_over_memories_and_asks_each_question_once(
     either_ledger, runtime, memory
 ):
-    other = write_memory(memory.with_name("other.jsonl"), Shed=["Rain fell today."] * 2)
+    other = memory.with_name("other.jsonl")
+    write_memory(
+        other, Shed=["Heavy rain fell on the shed today.", "Today heavy rain fell on the shed."]
+    )
     await divided_meeting(runtime, memory)
     await curate(runtime, memory, divided_jury(names=OTHERS))
     await curate(runtime, other)
     queue = await waiting(runtime)
-    assert (queue[0], sorted(queue[1:])) == ("Shed", ["Clay", "Till"])
+    assert sorted(queue) == ["Clay", "Shed", "Till"]
+    values = [each.case.value for each in await review_queue(runtime.ledger)]
+    assert values == sorted(set(values), reverse=True)
     assert (await ask(runtime, "mesh_review_queue", memory="other.jsonl"))["total"] == 1
 
 
