@@ -63,9 +63,16 @@ def browse(browser, address):
         page = context.new_page()
 
         def timed(act, until):
-            started = time.perf_counter()
-            task = longest_task(browser, page, lambda: (act(), until.wait_for(timeout=300_000)))
-            return [(time.perf_counter() - started) * 1000, *task]
+            waits = []
+
+            def work():
+                started = time.perf_counter()
+                act()
+                until.wait_for(timeout=300_000)
+                waits.append((time.perf_counter() - started) * 1000)
+
+            task = longest_task(browser, page, work)
+            return [*waits, *task]
 
         opening = timed(lambda: page.goto(address), page.locator(".statement").first)
         found = page.get_by_text("Disk 49-7 ").first
@@ -73,7 +80,7 @@ def browse(browser, address):
 
 
 def memories():
-    print("statements | shown after, longest task, its CPU | the same for a search")
+    print("One visit each. statements | shown after, longest task, its CPU | searching, likewise")
     settings = "".join(f'[memories.m{size}]\nsource = "{size}.jsonl"\n' for size in MEMORIES)
     with MeshServer(settings, flags=["--no-jury"]) as server, chromium(find_chromium()) as browser:
         for size in MEMORIES:
@@ -82,9 +89,8 @@ def memories():
                 for n in range(size // PER_SUBJECT)
             }
             write_memory(server.folder / f"{size}.jsonl", **notes)
-            visits = [browse(browser, f"{server.url}/#/memory?memory=m{size}") for _ in range(RUNS)]
-            medians = (f"{statistics.median(each):.0f}" for each in zip(*visits, strict=True))
-            print(size, *medians, sep=" | ")
+            visit = browse(browser, f"{server.url}/#/memory?memory=m{size}")
+            print(size, *(f"{each:.0f}" for each in visit), sep=" | ")
 
 
 def meetings():

@@ -53,7 +53,7 @@ def test_a_refused_key_is_named_and_spend_and_changes_are_shown(page, server):
     assert 0.0001 <= spend["usd"] < 0.1
     page.goto(f"/#/meetings/{priced}")
     expect(page.locator(".gauges")).to_contain_text(f"${spend['usd']:.4f} of $1.00")
-    page.get_by_role("button", name="Accept m1").click()
+    page.get_by_role("button", name=re.compile(r"Accept m\d")).click()
     expect(page.locator(".hunk .status")).to_have_text("Written")
     expect(page.locator(".hunk del")).to_have_text(SHORT)
 
