@@ -61,6 +61,10 @@ def test_a_registered_store_is_asked_only_what_it_can_carry_out(providers, folde
     loose = {"type": "relation", "from": "Glaze", "to": "studio", "relationType": "kept_in"}
     memory.write_text(memory.read_text() + json.dumps(loose) + "\n")
 
+    # For jurors who read, a scan lists readings in place of the pairs.
+    settings = folder / "mesh.toml"
+    settings.write_text(settings.read_text().replace("api_base", "reads = false\napi_base"))
+
     def on_docket(source):
         scan = mesh_json("scan", source)
         return {case["kind"] for case in scan["docket"]}, scan["backlog"]

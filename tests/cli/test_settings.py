@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from curation.kinds import choose_kinds
 from mesh.jury.selection import LOCAL_PANEL, choose_jury
 from mesh.service.convening import spec_for
 from mesh.service.request import MeetingRequest
@@ -70,7 +71,7 @@ def test_neo4j_uri_is_the_memory_unless_the_file_names_one(folder, monkeypatch):
 def test_the_manuals_settings_are_valid(folder):
     manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
     (folder / "mesh.toml").write_text(manual.split("```toml")[1].split("```")[0])
-    assert load_settings().file.meetings == MeetingDefaults()
+    assert load_settings().file.meetings == MeetingDefaults(kinds=choose_kinds(None))
 
 
 def test_deliberation_can_be_lengthened(folder):

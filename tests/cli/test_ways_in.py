@@ -6,9 +6,11 @@ import subprocess
 from contextlib import asynccontextmanager
 
 import pytest
+from sqlalchemy import select
 
 from curation.decisions.plan import plan_of
 from curation.evaluation.pairs import read_pairs
+from meetings.ledger import MEETINGS
 from mesh import BadInput, Refusal, curate_async, verify_async
 from mesh.access.callers import Caller
 from mesh.jury.selection import choose_jury
@@ -105,7 +107,8 @@ async def test_no_way_in_calls_a_meeting_that_could_not_be_signed(folder, memory
     async with open_runtime(load_settings()) as runtime:
         with pytest.raises(BadInput, match="Ed25519"):
             await ask(runtime, "mesh_create_meeting", **CALL)
-    assert (await verify_async()).records == []
+    async with open_runtime(load_settings()) as runtime:
+        assert await runtime.ledger.rows(select(MEETINGS)) == []
     stdio = await asyncio.to_thread(
         subprocess.run, [*MESH, "mcp"], input="", capture_output=True, text=True, timeout=120
     )

@@ -61,8 +61,9 @@ def test_graphiti_reads_a_curated_group(memory_in, read_with_graphiti):
     memory = curate(memory_in("graphiti"))
     graph = read_with_graphiti(memory.graph, memory.group)
     assert {node["name"] for node in graph["nodes"]} == CURATED.keys()
-    retired = [edge["fact"] for edge in graph["edges"] if edge["invalid_at"] and edge["expired_at"]]
-    assert retired == ["Is fired every Monday"]
+    # A repeat has expired, but it did not stop being true.
+    retired = [(edge["fact"], edge["invalid_at"]) for edge in graph["edges"] if edge["expired_at"]]
+    assert retired == [("Is fired every Monday", None)]
     assert {"Buy clay", "Was relined in May"} <= {edge["fact"] for edge in graph["edges"]}
 
 
