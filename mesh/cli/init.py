@@ -198,7 +198,7 @@ def _print_snippets(path: Path) -> None:
     from mesh.onboarding.clients import known_clients, mesh_command
     from mesh.settings import Environment
 
-    command = [*mesh_command(), "mcp", "--config", str(path)]
+    command = [*mesh_command(), "mcp", "--core", "--config", str(path)]
     home = Environment().home.expanduser().absolute()
     env = {"MESH_HOME": str(home)} if os.environ.get("MESH_HOME") else {}
     clients = known_clients()
