@@ -11,6 +11,7 @@ from curation.stores import MemorySource
 from mesh.operations.paging import Paged
 from mesh.operations.registry import Request, operation
 from mesh.runtime import Runtime
+from mesh.service.curated import picked_memory
 from mesh.views.browsing import Browsable, Place, Remembered
 from mesh.views.results import Page
 
@@ -22,7 +23,7 @@ _last_read: dict[str, Browsable] = {}
 
 
 class Browse(Paged):
-    memory: str = Field(description="One of the `memories` that /choices offers.")
+    memory: str = Field(description="A memory's name in the settings, or its handle.")
     search: str = Field(default="", max_length=500, description="Words, all of which must occur.")
     under: str | None = Field(default=None, description="Only this file or subject.")
     only: Literal["disputed", "judged"] | None = None
@@ -46,7 +47,7 @@ class Statements(Page):
 @operation(role="viewer", route="GET /memories/{memory}/statements")
 async def list_statements(request: Request, arguments: Browse) -> Statements:
     """List or search a memory's statements, each with its origin, disputes and decisions."""
-    _, source = request.runtime.settings.memory(arguments.memory)
+    source = await picked_memory(request.runtime, request.caller, arguments.memory)
     memory = await _read(request.runtime, source, arguments.read_at)
     return await asyncio.to_thread(_page, memory, arguments)
 

@@ -1,11 +1,14 @@
 """Who the caller is, and what a form for a new meeting can offer. No path or address is told."""
 
+from pydantic import Field
+
 from agents.llm.families import family_of
 from curation.kinds import KINDS, choose_kinds
 from mesh.access.callers import Role
 from mesh.access.sessions import known_names
 from mesh.jury.selection import is_local, standing_jury
 from mesh.operations.registry import Nothing, Request, operation
+from mesh.service.curated import curated_memories
 from mesh.settings import MeetingDefaults
 from protocols.model import Model
 from protocols.phases import shipped, shipped_names
@@ -44,6 +47,9 @@ class Choices(Model):
     protocols: tuple[ProtocolChoice, ...]
     kinds: tuple[KindChoice, ...]
     defaults: MeetingDefaults
+    curated: tuple[str, ...] = Field(
+        default=(), description="For an admin: handles of further memories that a meeting can name."
+    )
 
 
 @operation(role="viewer", route="GET /me")
@@ -79,4 +85,5 @@ async def get_choices(request: Request, arguments: Nothing) -> Choices:
         ),
         kinds=tuple(KindChoice(name=name, by_default=name in usual) for name in KINDS),
         defaults=settings.file.meetings,
+        curated=tuple(await curated_memories(request.runtime, request.caller)),
     )

@@ -13,6 +13,7 @@ from mesh.jury.selection import is_local
 from mesh.operations.following import InMeeting, look
 from mesh.operations.registry import Request, operation
 from mesh.service.convening import Draft, convene, draw_up, spec_for
+from mesh.service.curated import located
 from mesh.service.request import MeetingRequest, NewMeeting, given
 from mesh.settings import Settings
 from mesh.views.meeting import MeetingView
@@ -44,7 +45,7 @@ async def create_meeting(request: Request, arguments: NewMeeting) -> Created:
     juror drafts a resolution. Follow it with mesh_get_meeting, then read mesh_get_record.
     """
     runtime, settings = request.runtime, request.runtime.settings
-    asked = MeetingRequest(**given(arguments))
+    asked = await located(runtime, request.caller, MeetingRequest(**given(arguments)))
     _check_role(request, asked, spec_for(settings, asked))
     draft = await draw_up(runtime, asked)
     if draft.plan and not request.caller.has("admin") and _chose_the_jury(settings, draft):

@@ -16,6 +16,7 @@ from curation.recall import deliberations, focus, notes, search
 from curation.recall.schema import schema
 from mesh.operations.registry import Request, operation
 from mesh.service.checks import Check, check_memories, check_services
+from mesh.service.curated import picked_memory
 from mesh.service.scanning import TREND_SHOWN
 from mesh.views.results import memory as replies
 from protocols.errors import Refusal
@@ -96,7 +97,7 @@ class SystemStatus(Model):
 
 
 class HealthQuery(Model):
-    memory: str = Field(description="A memory's name in the settings.")
+    memory: str = Field(description="A memory's name in the settings, or its handle.")
     limit: int = Field(default=TREND_SHOWN, ge=1, le=1000, description="Entries of the trend.")
     now: bool = Field(
         default=True, description="Read the memory afresh, which embeds whatever is new in it."
@@ -256,7 +257,7 @@ async def list_contributions(request: Request, arguments: Paging) -> replies.Con
 async def memory_health(request: Request, arguments: HealthQuery) -> MemoryHealth:
     """A memory's health now, and before and after each meeting, oldest first."""
     runtime = request.runtime
-    name, source = runtime.settings.memory(arguments.memory)
+    source = await picked_memory(runtime, request.caller, arguments.memory)
     health = None
     if arguments.now:
         survey, history = await runtime.curator.survey(source)
@@ -264,4 +265,4 @@ async def memory_health(request: Request, arguments: HealthQuery) -> MemoryHealt
         health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
     async with open_memory(runtime.ledger, source) as memory:
         entries = await trend(runtime.ledger, memory.address, arguments.limit)
-    return MemoryHealth(memory=name, health=health, trend=entries)
+    return MemoryHealth(memory=arguments.memory, health=health, trend=entries)

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from meetings.cron import Cron, Zone
 from meetings.schedules import Schedules, Timing
 from mesh.operations.registry import Nothing, Request, operation
+from mesh.service.curated import located
 from mesh.service.request import MeetingRequest, NewMeeting, given
 from mesh.service.scheduled_meeting import add_schedule, schedule_report
 from mesh.service.scheduler import overview, run_now, status
@@ -61,12 +62,13 @@ async def schedule_meeting(request: Request, arguments: NewSchedule) -> Schedule
         for field, value in given(arguments).items()
         if field in NewMeeting.model_fields
     }
-    if not arguments.agenda:
+    asked = await located(runtime, request.caller, MeetingRequest(**meeting))
+    if not (arguments.agenda or asked.source):
         try:
-            meeting["memory"], _ = runtime.settings.memory(arguments.memory)
+            asked = asked.but(memory=runtime.settings.memory(arguments.memory)[0])
         except NotFound as error:
             raise BadInput(str(error)) from None
-    row = await add_schedule(runtime, when, MeetingRequest(**meeting), request.caller.name)
+    row = await add_schedule(runtime, when, asked, request.caller.name)
     return await status(runtime, row)
 
 

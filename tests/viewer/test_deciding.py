@@ -1,10 +1,13 @@
 """Ruling, undoing, scheduling and reading the figures in Chromium, against a real server."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
 
+import mesh
+from tests.curation_kit import jury as scripted_jury
 from tests.curation_kit import notes_in, write_memory
 from tests.meeting_kit import JURORS
 from tests.server_kit import MeshServer
@@ -17,7 +20,7 @@ HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>"><b>&amp; \x1b[
 
 @pytest.fixture(scope="module")
 def server():
-    names = ("ruled", "undone", "hostile", "weekly")
+    names = ("ruled", "undone", "hostile", "weekly", "quick")
     settings = "".join(f'[memories.{name}]\nsource = "{name}.jsonl"\n' for name in names)
     with MeshServer(settings, flags=["--no-jury"]) as running:
         yield running
@@ -88,6 +91,58 @@ def test_rulings_by_keyboard_and_the_jurors_figures(page, server, curate):
         expect(page.get_by_role("img", name=spoken)).to_be_visible()
     pairs = [f"{each['agreed']} of {each['shared']}" for each in figures["pairs"]]
     expect(page.locator(".matrix tbody tr").first.locator("td span")).to_have_text(pairs[:2])
+
+
+def test_two_quick_rulings_are_both_recorded(page, server, curate):
+    notes = {"Billing": [SHORT, LONG], "Ledger": PORTS}
+    curate("quick", notes, cy_objects)
+    waiting = server.get("/review")["decisions"]
+    page.goto("/#/review")
+    page.get_by_label("Your name").fill("Operator 7")
+    page.get_by_label("Your name").blur()
+    held = []
+    page.route("**/ruling", lambda route: held.append(route), times=1)
+    with page.expect_request("**/ruling"):
+        for key in ("7", "Enter"):
+            page.keyboard.press(key)
+    for key in ("j", "7", "Enter"):
+        page.keyboard.press(key)
+    held[0].continue_()
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+    expect(page.locator(".notice")).to_contain_text(f"Ruled on {waiting[1]['motionId']}")
+    ruled = [server.get(f"/decisions/{each['id']}")["ruledBy"] for each in waiting]
+    assert ruled == ["Operator 7"] * 2
+
+
+def test_a_memory_curated_by_path_can_be_picked(page, watch, server, jury, tmp_path, monkeypatch):
+    watch.excuse("status of 400")  # The first configured memory may have no file yet.
+    memory = write_memory(tmp_path / "loose.jsonl", Harbour=[SHORT, LONG])
+    monkeypatch.setenv("MESH_HOME", str(server.home))
+    # Playwright keeps an event loop of its own running in this thread.
+    with ThreadPoolExecutor(1) as thread:
+        terms = {"jury": scripted_jury(), "kinds": "statements", "config": server.config}
+        thread.submit(mesh.curate, memory, **terms).result()
+    (handle,) = server.get("/choices")["curated"]
+    assert re.fullmatch(r"loose\.jsonl \(\w{8}\)", handle)
+    asked = {"title": "By path", "purpose": "No", "agenda": [], "invitedParticipants": JURORS}
+    by_path = server.http.post("/api/v1/meetings", json=asked | {"memory": str(memory)})
+    assert by_path.is_client_error
+
+    for address, shown in (("memory", f"{handle} held 2"), ("health", f"Health of {handle}")):
+        page.goto(f"/#/{address}")
+        page.get_by_role("combobox", name="Memory").select_option(handle)
+        expect(page.locator("main")).to_contain_text(shown)
+    page.goto("/#/start")
+    page.get_by_role("combobox", name="Memory").select_option(handle)
+    for box in page.locator("input[name=jurors]").all():
+        box.set_checked(box.get_attribute("value") in JURORS)
+    page.get_by_role("button", name="Start the jury").click()
+    expect(page.locator(".heading")).to_contain_text("Dry run on loose.jsonl")
+    server.post(f"/meetings/{page.url.rpartition('/')[2]}/cancel")
+    terms = {"name": "loose", "cron": "@yearly", "memory": handle, "invitedParticipants": JURORS}
+    server.post("/schedules", **terms)
+    assert server.get("/schedules")["schedules"][0]["memory"] == str(memory)
+    assert server.http.delete("/api/v1/schedules/loose").is_success
 
 
 def test_a_decision_is_applied_and_undone_and_the_health_follows(page, server, curate):

@@ -190,8 +190,10 @@ def test_a_large_memory_is_paged_and_searched_and_keeps_its_credentials(page, wa
     notes = {f"Host {n}": [f"Disk {n}-{k} is in rack {k}." for k in range(20)] for n in range(250)}
     write_memory(server.folder / "large.jsonl", **notes, Deploy=[f"The token is {secret}."])
     watch.excuse("status of 4")
-    page.goto("/#/memory?memory=gone")
-    expect(page.locator(".callout")).to_contain_text("It cannot be read.")
+    for address in ("health", "memory"):
+        page.goto(f"/#/{address}?memory=gone")
+        expect(page.get_by_role("heading", level=1)).to_contain_text(address.title())
+        expect(page.locator(".callout")).to_contain_text("It cannot be read.")
     page.get_by_role("combobox", name="Memory").select_option("large")
     expect(page.get_by_role("navigation", name="Statements")).to_contain_text("1–50 of 5,000")
     expect(page.locator(".callout")).to_contain_text("1 item(s) with a credential")

@@ -18,7 +18,7 @@ from protocols.motions import Motion
 from tests.meeting_kit import JURORS, play, seat, spec
 from tests.readings_kit import planted
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 20_000
 
 
 @contextmanager

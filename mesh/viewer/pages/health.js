@@ -5,29 +5,37 @@ import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/words.js";
 import { action } from "../parts/actions.js";
+import { getChoices } from "../parts/choices.js";
 import { select } from "../parts/forms.js";
 import { MEASURES, movement, reading } from "../parts/measures.js";
-import { empty, notify } from "../parts/states.js";
+import { callout, empty, notify } from "../parts/states.js";
 
 const ENTRIES = 52;
+const UNMEASURED = "Its first meeting starts the trend. You can also measure it now.";
 
 export async function healthPage(visit) {
-  const { memories, defaultMemory } = await get("choices");
+  const { memories, defaultMemory } = await getChoices();
   if (!memories.length) {
     const advice = [
-      "Name one in mesh.toml, under ",
-      h("code", "[memories]"),
+      "Curate one, as with ",
+      h("code", "mesh curate memory.jsonl"),
       ", to follow its health here.",
     ];
     return visit.show(
       "Health",
       h("h1", "Health"),
-      h("div.card", empty("No memory is named", advice)),
+      h("div.card", empty("No memory yet", advice)),
     );
   }
   const memory = () =>
     memories.find((name) => name === visit.query.get("memory")) ?? defaultMemory ?? memories[0];
   const read = (now) => get(path`memories/${memory()}/health`, { now, limit: ENTRIES });
+
+  // A memory that cannot be read is told of on the page, so that another can still be picked.
+  function unreadable(error) {
+    if (!error.status || error.status === 401) throw error;
+    return { memory: memory(), trend: [], problem: error.message };
+  }
 
   function onchange({ target }) {
     visit.note("memory", target.value);
@@ -41,7 +49,7 @@ export async function healthPage(visit) {
     return `${measured.memory} has been measured.`;
   }
 
-  function draw({ memory: name, health, trend }) {
+  function draw({ memory: name, health, trend, problem }) {
     const picker = select(
       { "aria-label": "Memory", onchange },
       memories.map((each) => [each, each]),
@@ -63,23 +71,18 @@ export async function healthPage(visit) {
         ),
         h("div.actions.memories", memories.length > 1 && picker, action("Measure now", measureNow)),
       ),
+      problem && callout("stop", "It cannot be read.", problem),
       readings.length
         ? h(
             "div.figures.small",
             MEASURES.map((each) => tile(each, readings)),
           )
-        : h(
-            "div.card",
-            empty(
-              "Not measured yet",
-              "Its first meeting starts the trend. You can also measure it now.",
-            ),
-          ),
+        : !problem && h("div.card", empty("Not measured yet", UNMEASURED)),
       trend.length > 0 && ledger(trend),
     );
   }
 
-  const refresh = await visit.load(() => read(false), draw);
+  const refresh = await visit.load(() => read(false).catch(unreadable), draw);
 }
 
 function tile(measure, readings) {

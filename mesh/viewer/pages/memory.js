@@ -3,6 +3,7 @@
 import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, number, timeOfDay } from "../core/words.js";
+import { getChoices } from "../parts/choices.js";
 import { select } from "../parts/forms.js";
 import { filters, pager } from "../parts/paging.js";
 import { callout, empty } from "../parts/states.js";
@@ -13,7 +14,7 @@ const PLACES = 50;
 const TYPING_MS = 200;
 
 export async function memoryPage(visit) {
-  const { memories, defaultMemory } = await get("choices");
+  const { memories, defaultMemory } = await getChoices();
   if (!memories.length) {
     const advice = ["Curate one, as with ", h("code", "mesh curate memory.jsonl"), ", and reload."];
     const nothing = h("div.card", empty("No memory yet", advice));

@@ -1,8 +1,9 @@
 // The forms that start a jury and that schedule one. They ask the same, but for the timing.
 
-import { ApiError, get, post } from "../core/api.js";
+import { ApiError, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { label } from "../core/words.js";
+import { getChoices } from "../parts/choices.js";
 import { choice, field, form, group, input, select } from "../parts/forms.js";
 import { notify } from "../parts/states.js";
 import { recurrence, recurrenceFields } from "./recurrence.js";
@@ -55,7 +56,7 @@ export function schedulePage(visit) {
 }
 
 async function meetingForm(visit, { title, submitText, timing, send }) {
-  const choices = await get("choices");
+  const choices = await getChoices();
   const curable = choices.memories.length > 0;
   const business = (value, checked, disabled) => ({
     type: "radio",
@@ -64,7 +65,7 @@ async function meetingForm(visit, { title, submitText, timing, send }) {
     checked,
     disabled,
   });
-  const noMemory = "Name a memory in mesh.toml first, under [memories].";
+  const noMemory = "Run mesh curate PATH once, or name one in mesh.toml and restart the server.";
   const element = form(
     (data) => send(meetingFrom(data), data),
     group(

@@ -9,6 +9,9 @@ import { choice, field, form, group, input } from "./forms.js";
 
 const inBrief = (sentence) => clip(sentence[0].toUpperCase() + sentence.slice(1), 160);
 
+/** Rulings go one after another, since each may need the memory to itself for its write. */
+let sending = Promise.resolve();
+
 export function rulingForm(visit, decision, ruled) {
   async function submit(data) {
     const name = data.get("name")?.trim();
@@ -20,12 +23,16 @@ export function rulingForm(visit, decision, ruled) {
     };
     remember("hold-rulings", ruling.apply ? null : "yes");
     // A ruling can stand though its write fails. The form then goes, so a notice tells of both.
-    await attempt("ruling", async () => {
+    const send = async () => {
       const sent = { ...ruling, seen: decision.updatedAt };
       const { id, verdict, status } = await post(path`decisions/${decision.id}/ruling`, sent);
       const link = h("a", { href: `#/decisions/${id}` }, "See it");
-      return [`Ruled: ${verdictName(verdict)}. The decision is now ${status}. `, link];
-    });
+      const about = clip(decision.statements[0]?.text ?? decision.question, 50);
+      const ruled = `Ruled on ${decision.motionId}, “${about}”: ${verdictName(verdict)}.`;
+      return [`${ruled} The decision is now ${status}. `, link];
+    };
+    sending = sending.then(() => attempt("ruling", send));
+    await sending;
     visit.recount();
     await ruled();
   }
