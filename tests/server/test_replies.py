@@ -1,5 +1,6 @@
 """OpenAPI describes every reply, and real replies are as it describes them."""
 
+import asyncio
 import json
 
 import pytest
@@ -12,9 +13,11 @@ from mesh.operations.registry import Nothing, Operation, Request, operation
 from mesh.runtime import open_runtime
 from mesh.server.mcp_profiles import listing
 from mesh.server.openapi import openapi_document
+from mesh.service.hosting import host
 from mesh.settings import load_settings
 from protocols.model import Json, Model
-from tests.audit_kit import EMBEDDER, SHORT, ask, divided_meeting, studio
+from tests.audit_kit import CLAY, EMBEDDER, SHORT, WET_CLAY, ask, divided_meeting, studio
+from tests.curation_kit import write_memory
 
 DOCUMENT = openapi_document(all_operations())
 REPLIES = {
@@ -24,7 +27,16 @@ REPLIES = {
 }
 AS_RECORDED = {"data", "exhibit", "spec", "meeting"}
 """Their form depends on the type of event or motion, or on the version that recorded them."""
-FROM_OUTSIDE = {"content", "question", "landingPage", "rows", "parameters", "result", "inputSchema"}
+FROM_OUTSIDE = {
+    "content",
+    "question",
+    "landingPage",
+    "rows",
+    "parameters",
+    "result",
+    "inputSchema",
+    "finding",
+}
 
 
 def undescribed(schema, name):
@@ -72,9 +84,11 @@ async def runtime(tmp_path, monkeypatch, scribe, neo4j):
     for name, value in neo4j.env.items():
         monkeypatch.setenv(name, value)
     studio(tmp_path)
+    write_memory(tmp_path / "shed.jsonl", Shed=[CLAY, WET_CLAY])
     (tmp_path / "mesh.toml").write_text(
         f"default_memory = 'studio'\n{scribe.toml('Scribe')}[cypher]\nwrite = true\n"
         "[memories.studio]\nsource = 'memory.jsonl'\n"
+        "[memories.shed]\nsource = 'shed.jsonl'\n"
         f"[memories.graph]\nsource = '{neo4j.uri}'\nlayout = 'open'\n"
     )
     async with open_runtime(load_settings(tmp_path / "mesh.toml")) as runtime:
@@ -108,7 +122,7 @@ async def test_a_real_reply_of_every_operation_conforms(runtime):
 
     for name in ("Ada", "Ben"):
         await call("mesh_subscribe", by=name, participantName=name)
-    for scene in (_curation, _memory, _discussion, _messages, _schedules, _agents):
+    for scene in (_curation, _reading, _memory, _discussion, _messages, _schedules, _agents):
         await scene(call, runtime)
     assert not unused
 
@@ -127,8 +141,46 @@ async def _curation(call, runtime):
     assert all(record[part] for part in ("speeches", "evidence", "vetoes", "rulings", "writes"))
     for name in ("mesh_list_decisions", "mesh_export_record", "mesh_verify_record", "get_events"):
         await call(name, meetingId=held.id)
+    assert (await call("list_changes", meetingId=held.id))["changes"]
+    assert not (await call("get_turn", meetingId=held.id))["waiting"]
     assert (await call("memory_health", memory="studio"))["trend"]
     assert (await call("mesh_juror_statistics"))["pairs"]
+    assert (await call("list_statements", memory="studio"))["statements"]
+
+
+async def _reading(call, runtime):
+    """Ada finds a repeat, Ben opposes its removal, and she amends it to a rewrite."""
+    asked = {"title": "T", "purpose": "P", "agenda": [], "invitedParticipants": ["Ada", "Ben"]}
+    made = await call(
+        "mesh_create_meeting", memory="shed", kinds=["statements", "rewrites"], **asked
+    )
+    here = {"meetingId": made["meetingId"]}
+    repeat = {"action": "repeat", "statements": ["s1"], "by": ["s2"], "reason": "Said again."}
+    amendment = {"motionId": "m1", "text": ["The clay is in bins."], "reason": "Shorter."}
+
+    async def sit(name, verdict):
+        await call("mesh_join_meeting", by=name, reads=True, family=name, **here)
+        while (view := await call("mesh_get_meeting", by=name, waitSeconds=1, **here))["next"]:
+            move = view["next"][0]
+            if view["status"] == "ended":
+                return
+            if name == "Ada" and "mesh_amend" in [each["tool"] for each in view["next"]]:
+                await call("mesh_amend", **amendment, **here)
+                await call("mesh_cancel_meeting", **here)
+            elif move["tool"] == "mesh_get_reading":
+                reading = await call("mesh_get_reading", by=name, **here)
+                assert [each["text"] for each in reading["statements"]] == [CLAY, WET_CLAY]
+                found = {"readingId": reading["readingId"], "findings": [repeat] * (name == "Ada")}
+                await call("mesh_submit_findings", by=name, **found, **here)
+            elif move["tool"] == "mesh_vote":
+                ballot = {"motionId": "m1", "verdict": verdict, "reason": "R"}
+                await call("mesh_vote_many", by=name, ballots=[ballot], **here)
+            elif move["due"]:
+                await call("mesh_ready", by=name, **here)
+
+    await asyncio.gather(
+        host(runtime, here["meetingId"]), sit("Ada", "b_covers_a"), sit("Ben", "distinct")
+    )
 
 
 async def _memory(call, runtime):
