@@ -3,12 +3,12 @@
 import secrets
 
 from sqlalchemy import exc, insert, update
-from sqlmodel import Field, SQLModel, select
+from sqlmodel import Field, SQLModel, col, select
 
 from meetings.ledger import Ledger
 from meetings.tables import table
 from mesh.access.callers import Caller, digest, likeness
-from mesh.access.tokens import token_holders
+from mesh.access.tokens import all_tokens, token_holders
 from protocols.errors import Refusal
 
 PREFIX = "session_"
@@ -34,6 +34,15 @@ SESSIONS = table(SessionRow)
 async def known_names(ledger: Ledger) -> set[str]:
     """The names that hold a token or once subscribed."""
     return await token_holders(ledger) | set(await ledger.find(select(SessionRow.name)))
+
+
+async def able_to_sit(ledger: Ledger) -> set[str]:
+    """The known names that could join a meeting, as neither a viewer nor a revoked token can."""
+    live = [token for token in await all_tokens(ledger) if token.revoked_at is None]
+    tokenless = select(SessionRow.name).where(col(SessionRow.token_id).is_(None))
+    # A session that was opened under a token has that token's name and role.
+    subscribed = set(await ledger.find(tokenless)) - {token.name for token in live}
+    return subscribed | {token.name for token in live if token.role != "viewer"}
 
 
 async def session_named(ledger: Ledger, name: str) -> SessionRow | None:
