@@ -102,15 +102,21 @@ def _read(path: Path) -> str:
 class _Aliases:
     """Hides who the other jurors are from one juror, under new aliases for each question."""
 
-    def __init__(self, state: MeetingState, juror: str, dice: random.Random) -> None:
+    def __init__(self, state: MeetingState, juror: str, dice: random.Random, material: str) -> None:
         peers = [name for name in state.spec.invited_participants if name != juror]
         dice.shuffle(peers)
         self.by_name = {name: f"Juror {number}" for number, name in enumerate(peers, 1)}
         self._stand_ins = {
             seat.model: "a model" for seat in state.joined.values() if seat.model
         } | {**self.by_name, juror: "you"}
-        # A name of one letter would be found in every sentence.
-        words = sorted((word for word in self._stand_ins if len(word) > 1), key=len, reverse=True)
+        # A name of one letter would be found in every sentence. One that the material under vote
+        # uses, as a note on Claude Code does, is more likely quoted than meant as a juror.
+        hidden = (
+            word
+            for word in self._stand_ins
+            if len(word) > 1 and not re.search(rf"(?<!\w){re.escape(word)}(?!\w)", material)
+        )
+        words = sorted(hidden, key=len, reverse=True)
         self._pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words)) or '$^'})(?!\w)")
 
     def name(self, juror: str | None) -> str:
@@ -130,7 +136,7 @@ def view(
     seed = state.charter.seed if seeded else ""
     dice = random.Random(f"{seed} {juror} {thread.motion_id or thread.topic}")
     shown = _in_own_order(question.exhibit.get("shown"), dice)
-    peers = _Aliases(state, juror, dice)
+    peers = _Aliases(state, juror, dice, _quoted(shown))
     if standing and isinstance(shown, dict):
         # These go in the exhibit, which a user's own prompt files show too.
         if standing.motion.objections:

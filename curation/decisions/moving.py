@@ -262,6 +262,8 @@ class Mover:
             # Names are judged by their statements, which only a reading of everything shows.
             reading = next((key for key in found_in if readings[key].context["whole"]), None)
             reference = f"{proposal.action}: {quoted(_sentence(case))}"
+            if proposal.action == "gather":
+                reference += ": " + " ".join(quoted(each.text) for each in proposal.names)
         else:
             target = proposal.statements[0].id
             holders = (key for key in (*found_in, *readings) if target in self._refs(key))

@@ -16,12 +16,12 @@ from tests.meeting_kit import JURORS, spec
 EXHIBIT = {"shown": {"subject": "S", "a": "first", "b": "second"}, "similarity": "unseen"}
 
 
-def facts(juror="Ada", motion_id="m1", seed=1):
+def facts(juror="Ada", motion_id="m1", seed=1, exhibit=EXHIBIT):
     state = begin(Convene(spec=spec(memory="notes"), seed=seed), utcnow())
     state = replace(state, joined={name: Join(model=f"maker/{name}-1") for name in JURORS})
     reason = "As maker/Ben-1 I think Ada and Juror 2 misread Cyrillic."
     ballots = tuple(Ballot(juror=name, round=1, verdict=name, reason=reason) for name in JURORS)
-    standing = Standing(Motion(id=motion_id, question="So?", exhibit=EXHIBIT), ballots=ballots)
+    standing = Standing(Motion(id=motion_id, question="So?", exhibit=exhibit), ballots=ballots)
     return view(Scene("id", state, ()), juror, question_in(standing), standing)
 
 
@@ -32,6 +32,12 @@ def test_a_juror_sees_only_what_is_shown_and_no_real_name():
     assert (
         seen["ballots"][1]["reason"] == "As a model I think you and another juror misread Cyrillic."
     )
+
+
+def test_a_jurors_name_that_the_statements_use_is_quoted_as_it_stands():
+    seen = facts(exhibit={"shown": {"a": "The compiler is written in Ada.", "b": "Benches."}})
+    reason = seen["ballots"][1]["reason"]
+    assert reason == "As a model I think Ada and another juror misread Cyrillic."
 
 
 @pytest.mark.parametrize("varied", ["motion_id", "seed"])

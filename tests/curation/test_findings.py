@@ -341,3 +341,14 @@ async def test_names_terms_and_orphans_are_read(runtime, tmp_path):
     assert len(held.state.readings) == 1
     await verifies(held)
     assert (await curate(runtime, memory, jurors, kinds=None)).calls == 0
+
+
+async def test_a_motion_to_gather_names_every_member(runtime, tmp_path):
+    notes = {"Kiln bricks": ["Are soft"], "Firing log": ["Is on paper"], "Cones": ["Are in a tin"]}
+    memory = write_memory(tmp_path / "m.jsonl", **notes)
+    jurors = readers(moves("gather", *notes, text=["Kiln"]))
+    held = await curate(runtime, memory, jurors, kinds=("links",))
+
+    (motion,) = [each.motion for each in held.state.motions.values() if each.motion.finders]
+    assert all(f'"{name}"' in motion.reference for name in notes)
+    assert len(relations_in(memory)) == 3
