@@ -28,6 +28,7 @@ from curation.decisions.moving import Mover, Sitting
 from curation.decisions.open_memory import OpenMemory, open_memory
 from curation.decisions.plan import (
     Plan,
+    decision_lease,
     jury_in_words,
     memory_lease,
     plan_of,
@@ -44,7 +45,7 @@ from curation.kinds.kind import Progress, Survey
 from curation.readings.actions import actions_for
 from curation.stores import MemorySource
 from meetings.clerk import Clerk
-from meetings.leases import lease
+from meetings.leases import held, lease
 from protocols.errors import BadInput, MeshError, NotFound, Refusal
 from protocols.events import CloseDocket, Lodge
 from protocols.motions import Motion
@@ -77,10 +78,10 @@ class Curator:
     @asynccontextmanager
     async def using(self, plan: Plan) -> AsyncIterator[OpenMemory]:
         """A plan's memory: the one that this process holds, or else one for this block alone."""
-        held = self._held.get(sitting_lease(plan, writes=True))
-        held = held or self._held.get(sitting_lease(plan, writes=False))
-        if held and held.source == plan.source:
-            yield held
+        ours = self._held.get(sitting_lease(plan, writes=True))
+        ours = ours or self._held.get(sitting_lease(plan, writes=False))
+        if ours and ours.source == plan.source:
+            yield ours
             return
         with closing(OpenMemory(self.clerk.ledger, plan.source, plan.address)) as memory:
             yield memory
@@ -161,8 +162,7 @@ class Curator:
                 await self._decide(meeting_id, state, plan, memory)
             # A jury that ran out of money still decided, in full, whatever it did decide.
             if apply and state.outcome in ("completed", "budget"):
-                writer = await writer_for(self.clerk, memory)
-                await writer.apply(await self._named(meeting_id, deferred=False))
+                await self._write(await writer_for(self.clerk, memory), meeting_id)
             events = await self.clerk.events(meeting_id, limit=state.seq)
             measured = [each.body for each in events if each.type == HealthMeasured.type]
             # A second measurement means that this action ran before, up to a crash.
@@ -179,8 +179,17 @@ class Curator:
             raise Refusal("unofficial", message)
         name = "-".join(filter(None, (meeting_id, split_id(name)[1])))
         async with self.writing(name, actor) as writer, self._measured(name, writer.memory):
-            await writer.apply(await self._named(name, deferred=False))
+            await self._write(writer, name)
         return await self._named(name)
+
+    async def catch_up(self, meeting_id: str) -> None:
+        """Finish the cut-off writes to a meeting's memory, and write its queued rulings."""
+        async with self.writing(meeting_id, None) as finisher:
+            memory = finisher.memory
+            for ruling in (each for each in await self._named(meeting_id) if each.queued):
+                async with self._measured(ruling.id, memory):
+                    writer = await writer_for(self.clerk, memory, ruling.ruled_by)
+                    await self._write(writer, ruling.id, only_queued=True)
 
     async def undo(self, name: str, actor: str | None = None) -> list[Decision]:
         async with self.writing(name, actor) as writer, self._measured(name, writer.memory):
@@ -188,27 +197,38 @@ class Curator:
         return await self._named(name)
 
     async def rule(
-        self, name: str, verdict: str, judge: Judge, *, apply: bool = False, seen: str | None = None
+        self,
+        name: str,
+        verdict: str,
+        judge: Judge,
+        *,
+        apply: bool = False,
+        seen: str | None = None,
+        queue: bool = False,
     ) -> Decision:
         """Record a ruling, which no guard can veto, and with `apply` write its change at once.
 
         A ruling against a doubt that is already written lifts its marks first. `seen` is the
         decision's `updated_at` as the person saw it: if anyone has ruled since, they are refused.
+        A server passes `queue`: a write whose memory is in use is then left to `catch_up`.
         """
         ledger, decision_id = self.clerk.ledger, (await self.decision(name)).id
-        async with AsyncExitStack() as held:
-            await held.enter_async_context(lease(ledger, f"decision {decision_id}"))
+        async with AsyncExitStack() as leases:
+            await leases.enter_async_context(lease(ledger, decision_lease(decision_id)))
             decision = await self.decision(decision_id)
             await check_ruling(self.clerk, decision, verdict, seen)
             if decision.marks_a_doubt and verdict in {*decision.case.options} - {decision.verdict}:
                 (decision,) = await self.undo(decision_id, judge.name)
             # Only a carried or written change can be in a writer's hands. Others are ruled on at
-            # any time, even while a jury has the memory.
-            if decision.status == "carried" or decision.marks_a_doubt:
-                await held.enter_async_context(lease(ledger, memory_lease(decision.memory)))
+            # any time, even while a jury has the memory. So is a queued one: see `_write`.
+            memory, queued = memory_lease(decision.memory), False
+            if (decision.status == "carried" and not decision.queued) or decision.marks_a_doubt:
+                await leases.enter_async_context(lease(ledger, memory))
                 decision = await self.decision(decision_id)
-            decision = await record_ruling(self.clerk, decision, verdict, judge)
-        if not (apply and decision.status == "carried"):
+            elif apply and queue:
+                queued = memory in await held(ledger)
+            decision = await record_ruling(self.clerk, decision, verdict, judge, queued=queued)
+        if decision.queued or not (apply and decision.status == "carried"):
             return decision
         try:
             return (await self.apply(decision_id, judge.name))[0]
@@ -237,6 +257,18 @@ class Curator:
                 command = f"mesh memory moved {shlex.quote(plan.address)} NEW"
                 error.args = (f"{error} If the memory has moved, run `{command}` first.",)
             raise
+
+    async def _write(self, writer: MemoryWriter, name: str, *, only_queued: bool = False) -> None:
+        """A person may still change a queued ruling, so it is written only under its own lease."""
+        named = await self._named(name, deferred=False)
+        async with AsyncExitStack() as leases:
+            if ours := {each.id for each in named if each.queued}:
+                for each in ours:
+                    await leases.enter_async_context(lease(self.clerk.ledger, decision_lease(each)))
+                named = await self._named(name, deferred=False)
+            await writer.apply(
+                [d for d in named if (d.id in ours if d.queued else not only_queued)]
+            )
 
     async def _survey(self, memory: OpenMemory, progress: Progress | None = None) -> Survey:
         snapshot, history = await memory.snapshot(), await memory.history()

@@ -147,6 +147,15 @@ class Settings:
     file: SettingsFile
     folder: Path
     """Relative paths in the file start here."""
+    named: Path | None = None
+    """The file that was asked for, if one was."""
+
+    def on_disk(self) -> Literal["same", "changed", "faulty"]:
+        """Whether a process that started now would have other settings, or would refuse them."""
+        try:
+            return "same" if load_settings(self.named).file == self.file else "changed"
+        except BadInput:
+            return "faulty"
 
     @property
     def home(self) -> Path:
@@ -211,7 +220,7 @@ def load_settings(config: Path | None = None) -> Settings:
         raise BadInput(f"{path}: {describe(error)}") from None
     if file.default_memory and file.default_memory not in file.memories:
         raise BadInput(f"{path}: default_memory: there is no [memories.{file.default_memory}]")
-    return Settings(env, _with_neo4j_uri(file), path.absolute().parent)
+    return Settings(env, _with_neo4j_uri(file), path.absolute().parent, config)
 
 
 def _with_neo4j_uri(file: SettingsFile) -> SettingsFile:

@@ -53,6 +53,8 @@ class Ruled(Note):
     verdict: str
     note: str = ""
     change: Change | None = None
+    queued: Sparse[bool] = False
+    """Its memory was in use, and a server is to write the change as soon as that is free."""
 
 
 class WriteIntended(Note):
@@ -107,6 +109,8 @@ class Decision(Model):
     overwritten: Sparse[bool] = False
     unofficial: Sparse[bool] = False
     """No admin chose its jury."""
+    queued: Sparse[bool] = False
+    """It is a ruling that a server is to write as soon as the memory is free."""
 
     @property
     def counts(self) -> bool:
@@ -133,7 +137,7 @@ class Decision(Model):
         return self.retry and self.rules > 1
 
     def after(self, note: DecisionNote, actor: str | None, at: str) -> "Decision":
-        update: Json = {"updated_at": at, "overwritten": False}
+        update: Json = {"updated_at": at, "overwritten": False, "queued": False}
         if isinstance(note, WriteIntended):
             update |= {"pending": note.action, "edit": note.edit or self.edit}
             update["change"] = note.change or self.change
@@ -148,6 +152,7 @@ class Decision(Model):
             update |= {"status": note.status, "verdict": note.verdict, "change": note.change}
             update |= {"note": note.note, "ruled_by": actor, "retry": False, "deferred": False}
             update |= {"edit": self.edit if note.status == "applied" else None, "bound_at": at}
+            update["queued"] = note.queued
         return self.model_copy(update=update)
 
     def without_image(self) -> "Decision":
@@ -162,7 +167,7 @@ class Decision(Model):
             memory=self.memory,
             fingerprint=self.case.fingerprint,
             status=self.status,
-            pending=self.pending is not None,
+            pending=self.pending is not None or self.queued,
             updated_at=self.updated_at,
             document=canonical(self.without_image().to_json()),
         )

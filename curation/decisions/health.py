@@ -1,15 +1,18 @@
 """How well a memory is kept: measured before and after each meeting's writes, and over time."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from sqlalchemy import Executable, insert
 from sqlmodel import Field, SQLModel, col, select
 
+from curation.decisions.decision import Decision, WriteEnded
 from curation.decisions.history import History
 from curation.kinds.kind import Nominee
+from curation.lineage.absorbed import wording
 from curation.memory.snapshot import Snapshot, Sparse
-from meetings.ledger import Ledger
+from meetings.ledger import EVENTS, Ledger
 from meetings.tables import table
 from protocols.events import Note
 from protocols.model import Model
@@ -18,6 +21,7 @@ LIKELY_DUPLICATE = 0.9
 """The similarity from which a pair counts, until a jury finds otherwise."""
 
 Moment = Literal["before", "after"]
+Cause = Literal["meeting", "apply", "undo"]
 
 
 class Health(Model):
@@ -47,6 +51,8 @@ class TrendEntry(Model):
     at: str
     before: Health
     after: Health
+    cause: Cause = "meeting"
+    """The meeting itself, or a later apply or undo of what it decided."""
 
 
 class HealthRow(SQLModel, table=True):
@@ -92,11 +98,27 @@ def _likely_duplicates(pairs: Iterable[Nominee], history: History) -> int:
 
 
 def _open_contradictions(snapshot: Snapshot, history: History) -> int:
-    flagged = [each.case for each in history.waiting() if each.verdict == "contradiction"]
-    held = {(s.tenant, s.subject, s.text) for s in snapshot.statements} if flagged else set()
+    """The flagged pairs of which both sides stand, unless the last word is that they agree."""
+    judged = [d for d in history.decisions if d.verdict and d.case.flags and not d.case.advisory]
+    # The sort is stable, so a person's latest word comes last, or else a jury's.
+    judged.sort(key=lambda each: each.bound_at or "")
+    last = {_pair(each): each.verdict or "" for each in judged}
+    flagged = {_pair(each) for each in judged if _was_flagged(each)}
+    held = set(map(wording, snapshot.statements)) if flagged else set()
     return sum(
-        all((s.tenant, s.subject, s.text) in held for s in case.statements) for case in flagged
+        pair <= held and (last[pair] == "contradiction" or "supersedes" in last[pair])
+        for pair in flagged
     )
+
+
+def _pair(decision: Decision) -> frozenset[object]:
+    return frozenset(map(wording, decision.case.statements))
+
+
+def _was_flagged(decision: Decision) -> bool:
+    """A ruling takes the place of the jury's verdict, which the ballots then still tell of."""
+    votes = [each.verdict for each in decision.ballots] if decision.ruled_by else []
+    return "contradiction" in (decision.verdict, *votes)
 
 
 def trend_entry(memory: str, meeting_id: str, at: str, before: Health, after: Health) -> Executable:
@@ -108,12 +130,36 @@ async def trend(ledger: Ledger, memory: str, limit: int) -> list[TrendEntry]:
     """The latest entries, oldest first: one for each meeting, and each later apply or undo."""
     query = select(HealthRow).where(HealthRow.memory == memory)
     rows = await ledger.find(query.order_by(col(HealthRow.id).desc()).limit(limit))
+    causes = await _causes(ledger, {row.meeting_id for row in rows})
     return [
         TrendEntry(
             meeting_id=row.meeting_id,
             at=row.at,
             before=Health.model_validate_json(row.before),
             after=Health.model_validate_json(row.after),
+            cause=causes.get((row.meeting_id, row.at), "meeting"),
         )
         for row in reversed(rows)
     ]
+
+
+async def _causes(ledger: Ledger, meetings: Collection[str]) -> dict[tuple[str, str], Cause]:
+    """By meeting and time, the measurements that follow a later write, and which write it was."""
+    event = EVENTS.c
+    query = select(event.meeting_id, event.type, event.at, event.actor, event.data).where(
+        event.meeting_id.in_(meetings), event.type.in_((WriteEnded.type, HealthMeasured.type))
+    )
+    causes: dict[tuple[str, str], Cause] = {}
+    latest: dict[str, Cause] = {}
+    closed: set[str] = set()
+    for meeting_id, type_, at, actor, data in await ledger.rows(query.order_by(event.seq)):
+        note = json.loads(data)
+        if actor:
+            closed.add(meeting_id)
+        if type_ == WriteEnded.type:
+            latest[meeting_id] = "undo" if note["status"] == "undone" else "apply"
+        elif note["moment"] == "after":
+            if meeting_id in closed:
+                causes[meeting_id, at] = latest.pop(meeting_id, "apply")
+            closed.add(meeting_id)
+    return causes

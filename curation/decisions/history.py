@@ -139,7 +139,7 @@ class History:
             return case
         if case.drafted and precedent.status == "carried":
             case = precedent.case.model_copy(update={"drafted": False})
-        if case.drafted or not precedent.change or not precedent.verdict:
+        if case.drafted or not precedent.change or not precedent.verdict or case.sides:
             return None
         if precedent.status not in ("carried", "applied", "stale") and not case.advisory:
             return None

@@ -73,6 +73,10 @@ def memory_lease(address: str) -> str:
     return f"memory {address}"
 
 
+def decision_lease(decision_id: str) -> str:
+    return f"decision {decision_id}"
+
+
 def sitting_lease(plan: Plan, *, writes: bool) -> str:
     """What a meeting holds while it sits. Dry runs take turns too, but only with their like."""
     if writes:

@@ -11,6 +11,7 @@ from sqlalchemy import and_, or_, select, tuple_
 
 from curation.decisions.decision import WAITING, Decision, Ruled, Status, amend
 from curation.decisions.digests import digests
+from curation.decisions.elsewhere import written_elsewhere
 from curation.decisions.history import History
 from curation.decisions.protections import Protections
 from curation.kinds import KINDS
@@ -103,8 +104,28 @@ def _still_asked(waiting: list[Decision], rows: Sequence[AnyRow]) -> list[Decisi
     ]
 
 
+async def unwritten_rulings(ledger: Ledger) -> list[Decision]:
+    """The rulings whose change has yet to be written, in every memory, the oldest first."""
+    row = _DECISIONS.c
+    ruled = select(row.memory).where(row.status == "carried", row.document.contains('"ruledBy":"'))
+    unwritten: list[Decision] = []
+    for (memory,) in await ledger.rows(ruled.distinct()):
+        history = await History.load(ledger, memory)
+        unwritten += [
+            each
+            for each in history.decisions
+            if each.status == "carried"
+            and each.ruled_by
+            and not history.overruled(each)
+            and not written_elsewhere([each], history, datetime.fromisoformat(each.updated_at))
+        ]
+    return sorted(unwritten, key=lambda each: each.updated_at)
+
+
 def change_for(case: Case, verdict: str) -> Change | None:
     """The change that a verdict makes. Of several that it allows, one that no guard vetoes."""
+    if side := case.sides.get(verdict):
+        return side
     changes = [case.changes[key] for key in case.choices(verdict)]
     kind = KINDS.get(case.kind)
     if kind and len(changes) > 1:
@@ -126,7 +147,7 @@ async def check_ruling(clerk: Clerk, decision: Decision, verdict: str, seen: str
         deed = "A person has since undone it" if last.status == "undone" else who
         message = f"{deed} in {last.id}. `mesh review {last.id}` shows it as it now stands"
         raise Refusal("ruled-since", message)
-    if verdict not in case.options or decision.status == "applied":
+    if verdict not in case.rulings or decision.status == "applied":
         return
     change = change_for(case, verdict)
     ruling = decision.model_copy(update={"status": "kept", "change": change, "bound_at": "now"})
@@ -151,11 +172,13 @@ def _time(seen: str) -> datetime:
         raise BadInput(f"seen: {seen[:40]!r} is not a decision's `updatedAt`.") from None
 
 
-async def record_ruling(clerk: Clerk, decision: Decision, verdict: str, judge: Judge) -> Decision:
+async def record_ruling(
+    clerk: Clerk, decision: Decision, verdict: str, judge: Judge, *, queued: bool = False
+) -> Decision:
     """Put a ruling on the record. The caller holds the decision's lease."""
     case = decision.case
-    if verdict not in case.options:
-        raise BadInput(f"verdict: {verdict!r} is not one of {', '.join(case.options)}.")
+    if verdict not in case.rulings:
+        raise BadInput(f"verdict: {verdict!r} is not one of {', '.join(case.rulings)}.")
     if case.advisory:
         raise Refusal("advisory", f"{decision.id} only informed another decision; rule on that one")
     if decision.pending:
@@ -172,6 +195,11 @@ async def record_ruling(clerk: Clerk, decision: Decision, verdict: str, judge: J
     if upheld:
         status, change = "applied", decision.change
     ruled = Ruled(
-        motion_id=decision.motion_id, status=status, verdict=verdict, note=judge.note, change=change
+        motion_id=decision.motion_id,
+        status=status,
+        verdict=verdict,
+        note=judge.note,
+        change=change,
+        queued=queued and status == "carried",
     )
     return await amend(clerk, decision, ruled, judge.name)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from curation.memory.changes import Change
+from curation.memory.changes import Change, Retire
 from curation.memory.snapshot import Entity, Sparse, Statement, Term
 from protocols.model import Json, Model
 from protocols.motions import Brief, Motion, Settlement
@@ -65,6 +65,23 @@ class Case(Model):
     def ruled(self) -> bool:
         """Whether it only carries out a person's ruling, which no guard can veto."""
         return bool(self.settled and self.settled.ruled_by)
+
+    @property
+    def sides(self) -> dict[str, Change]:
+        """What a person can rule on a conflict that jurors found, and they can only flag."""
+        if not (self.found and self.found.action == "conflict"):
+            return {}
+        a, b = self.statements[0], self.statements[-1]
+        return {
+            verdict: Retire.of([false], [true], supersedes=True)
+            for verdict, true, false in (("a_supersedes_b", a, b), ("b_supersedes_a", b, a))
+            if not false.read_only and false != true
+        }
+
+    @property
+    def rulings(self) -> tuple[str, ...]:
+        """The verdicts that a person can give."""
+        return (*self.options, *self.sides)
 
     @property
     def names(self) -> set[str]:

@@ -9,10 +9,13 @@ from datetime import datetime
 
 from curation.decisions.decision import DecisionMade, Ruled
 from curation.kinds.case import Case
-from curation.memory.changes import Change
+from curation.memory.changes import Change, Retire
 from curation.memory.effects import statements_in
 from curation.records import rules_1
 from protocols.state import MeetingState, Standing
+
+_SIDES = {"a_supersedes_b": (0, -1), "b_supersedes_a": (-1, 0)}
+"""A person may settle a conflict that jurors found: the places of the true and the false side."""
 
 
 def check(
@@ -29,7 +32,11 @@ def check(
     if isinstance(note, DecisionMade) and note.status == "stale" and note.verdict in case.flags:
         # A conflict lapses when the meeting retires one side of it.
         note = note.model_copy(update={"status": "flagged"})
-    if fault := rules_1.check(state, standing, note, at):
+    if isinstance(note, Ruled) and found.action == "conflict" and note.verdict in _SIDES:
+        fault = _check_side(case, note)
+    else:
+        fault = rules_1.check(state, standing, note, at)
+    if fault:
         return fault
     if note.change and not _was_shown(case, note.change):
         return f"the change in {motion.id} has a statement that its jurors were not shown"
@@ -40,6 +47,14 @@ def check(
         if len(families) < 2 or standing.tally.dissent:
             return f"{motion.id} overrules an objection without a unanimous jury of two families"
     return None
+
+
+def _check_side(case: Case, note: Ruled) -> str | None:
+    true, false = (case.statements[place] for place in _SIDES[note.verdict])
+    meant = Retire(retired=(false,), survivor=true, supersedes=True)
+    if (note.status, note.change) == ("carried", meant):
+        return None
+    return f"the change in the ruling on {note.motion_id} is not what {note.verdict} means"
 
 
 class Survivors:

@@ -36,7 +36,7 @@ class RulingPrompt:
         position = 0
         while position < len(waiting):
             decision = self._ruled.get(waiting[position].id, waiting[position])
-            verdicts = dict(zip(_KEYS, decision.case.options, strict=False))
+            verdicts = dict(zip(_KEYS, decision.case.rulings, strict=False))
             self._present(decision, f"{position + 1} of {len(waiting)}")
             key = _await_key(*verdicts, *_SKIP, _BACK, _QUIT)
             if key == _QUIT:
@@ -138,5 +138,6 @@ def print_queue(console: Console, entries: Sequence[Json]) -> None:
         heading = "Disputed" if entry["status"] == "applied" else entry["status"].capitalize()
         console.print(heading, style="bold underline")
         print_decision(console, entry)
-        console.print(one_line(f"  Verdicts: {', '.join(entry['options'])}"), end="\n\n")
+        verdicts = ", ".join(choice["verdict"] for choice in entry["choices"])
+        console.print(one_line(f"  Verdicts: {verdicts}"), end="\n\n")
     console.print("Rule with `mesh review DECISION --verdict V [--apply]`, or on a terminal.")

@@ -1,5 +1,8 @@
 """Who the caller is, and what a form for a new meeting can offer. No path or address is told."""
 
+import asyncio
+from typing import Literal
+
 from pydantic import Field
 
 from agents.llm.families import family_of
@@ -50,6 +53,9 @@ class Choices(Model):
     curated: tuple[str, ...] = Field(
         default=(), description="For an admin: handles of further memories that a meeting can name."
     )
+    settings: Literal["same", "changed", "faulty"] = Field(
+        default="same", description="The settings file, beside what the server read on starting."
+    )
 
 
 @operation(role="viewer", route="GET /me")
@@ -86,4 +92,5 @@ async def get_choices(request: Request, arguments: Nothing) -> Choices:
         kinds=tuple(KindChoice(name=name, by_default=name in usual) for name in KINDS),
         defaults=settings.file.meetings,
         curated=tuple(await curated_memories(request.runtime, request.caller)),
+        settings=await asyncio.to_thread(settings.on_disk),
     )

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from curation.decisions.decision import Status, decisions_of
-from curation.decisions.rulings import Judge, review_queue
+from curation.decisions.rulings import Judge, review_queue, unwritten_rulings
 from curation.records.report import Changed, decision_report
 from meetings.catalogue import Words
 from mesh.operations.paging import Paged
@@ -36,8 +36,8 @@ class Queue(Paged):
 
 
 class Ruling(OfDecision):
-    verdict: Title = Field(description="One of the decision's `options`.")
-    apply: bool = Field(default=False, description="Write its change at once.")
+    verdict: Title = Field(description="One of the decision's `choices`.")
+    apply: bool = Field(default=False, description="Write it once the memory is free.")
     note: OptionalText = Field(default="", description="Why, for the record.")
     seen: Name | None = Field(
         default=None, description="Its `updatedAt` as shown. Refused if anyone has ruled since."
@@ -88,6 +88,14 @@ async def get_review_queue(request: Request, arguments: Queue) -> ReviewPage:
     return ReviewPage(decisions=entries, **arguments.place(len(waiting)))
 
 
+@operation(role="viewer", route="GET /review/unwritten")
+async def list_unwritten_rulings(request: Request, arguments: Paged) -> ReviewPage:
+    """List the rulings whose change has yet to be written, the oldest first."""
+    unwritten = await unwritten_rulings(request.runtime.ledger)
+    entries = [docket_entry(each) for each in arguments.page(unwritten)]
+    return ReviewPage(decisions=entries, **arguments.place(len(unwritten)))
+
+
 @operation(role="admin", tool="mesh_rule", route="POST /decisions/{decisionId}/ruling")
 async def rule_on_decision(request: Request, arguments: Ruling) -> DecisionDetail:
     """Record a person's verdict under their name. Do this only when that person tells you to.
@@ -99,5 +107,7 @@ async def rule_on_decision(request: Request, arguments: Ruling) -> DecisionDetai
         raise Refusal("identity", f"name: {caller.name} cannot rule under another's name")
     judge = Judge(name=caller.name or arguments.name or _NAMELESS, note=arguments.note)
     name, verdict = arguments.decision_id, arguments.verdict
-    ruled = await curator.rule(name, verdict, judge, apply=arguments.apply, seen=arguments.seen)
+    ruled = await curator.rule(
+        name, verdict, judge, apply=arguments.apply, seen=arguments.seen, queue=True
+    )
     return await decision_detail(curator, ruled.id)

@@ -2,9 +2,11 @@
 
 import asyncio
 from contextlib import AbstractAsyncContextManager
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Field
+from sqlalchemy import select
 
 from curation.decisions.contributions import CYPHER, contributing, contributions
 from curation.decisions.health import Health, TrendEntry, measure, trend
@@ -14,6 +16,7 @@ from curation.kinds.statements import STATEMENTS
 from curation.memory.snapshot import Statement
 from curation.recall import deliberations, focus, notes, search
 from curation.recall.schema import schema
+from meetings.ledger import MEETINGS
 from mesh.operations.registry import Request, operation
 from mesh.service.checks import Check, check_memories, check_services
 from mesh.service.curated import picked_memory
@@ -102,12 +105,15 @@ class HealthQuery(Model):
     now: bool = Field(
         default=True, description="Read the memory afresh, which embeds whatever is new in it."
     )
+    embed: bool = Field(default=True, description="False is quick, and counts no duplicates.")
 
 
 class MemoryHealth(Model):
     memory: str
     health: Health | None
     trend: list[TrendEntry]
+    read_at: datetime | None = Field(default=None, description="When `health` was measured.")
+    titles: dict[str, str] = Field(default={}, description="Of the trend's meetings, by id.")
 
 
 def _opened(request: Request, arguments: OnMemory) -> AbstractAsyncContextManager[OpenMemory]:
@@ -258,11 +264,19 @@ async def memory_health(request: Request, arguments: HealthQuery) -> MemoryHealt
     """A memory's health now, and before and after each meeting, oldest first."""
     runtime = request.runtime
     source = await picked_memory(runtime, request.caller, arguments.memory)
-    health = None
-    if arguments.now:
+    health, read_at = None, runtime.clerk.clock() if arguments.now else None
+    if arguments.now and arguments.embed:
         survey, history = await runtime.curator.survey(source)
         pairs = await asyncio.to_thread(STATEMENTS.nominate, survey)
         health = await asyncio.to_thread(measure, survey.snapshot, history, pairs)
     async with open_memory(runtime.ledger, source) as memory:
+        if arguments.now and not health:
+            snapshot, history = await memory.snapshot(), await memory.history()
+            health = await asyncio.to_thread(measure, snapshot, history, None)
         entries = await trend(runtime.ledger, memory.address, arguments.limit)
-    return MemoryHealth(memory=arguments.memory, health=health, trend=entries)
+    row = MEETINGS.c
+    named = select(row.id, row.title).where(row.id.in_({each.meeting_id for each in entries}))
+    titles = {each.id: each.title for each in await runtime.ledger.rows(named)}
+    return MemoryHealth(
+        memory=arguments.memory, health=health, trend=entries, read_at=read_at, titles=titles
+    )

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from curation.decisions.plan import present_plan
+from curation.decisions.plan import MemoryMoved, present_plan
 from curation.stores import MemorySource
-from meetings.ledger import MEETINGS
+from meetings.ledger import EVENTS, MEETINGS, Ledger
 from mesh.access.callers import Caller
 from mesh.runtime import Runtime
 from mesh.service.request import MeetingRequest
@@ -28,41 +28,47 @@ async def curated_memories(runtime: Runtime, caller: Caller) -> dict[str, str]:
     query = select(row.memory, row.id).where(row.closed, row.memory.is_not(None))
     latest: dict[str, str] = {}
     for memory, meeting_id in await runtime.ledger.rows(query.order_by(row.created_at.desc())):
-        latest.setdefault(memory, meeting_id)
-    return {
-        _handle(memory): meeting_id
-        for memory, meeting_id in latest.items()
-        if memory not in configured and _is_there(memory)
-    }
+        if _is_place(memory):
+            latest.setdefault(memory, meeting_id)
+    handles: dict[str, str] = {}
+    for memory, meeting_id in latest.items():
+        place = await _moved_to(runtime.ledger, meeting_id) or memory
+        if place not in configured and ("://" in place or Path(place).exists()):
+            handles.setdefault(_handle(place), meeting_id)
+    return handles
 
 
 async def picked_memory(runtime: Runtime, caller: Caller, name: str) -> MemorySource:
     """Where a memory is, given its name in the settings or its handle."""
-    curated = await _by_handle(runtime, caller, name)
-    return curated[1] if curated else runtime.settings.memory(name)[1]
+    return await _by_handle(runtime, caller, name) or runtime.settings.memory(name)[1]
 
 
 async def located(runtime: Runtime, caller: Caller, request: MeetingRequest) -> MeetingRequest:
     """The request as `mesh curate` would have made it, if its memory is a handle."""
-    curated = await _by_handle(runtime, caller, request.memory)
-    return request.but(memory=curated[0], source=curated[1]) if curated else request
+    source = await _by_handle(runtime, caller, request.memory)
+    return request.but(memory=source.source, source=source) if source else request
 
 
-async def _by_handle(
-    runtime: Runtime, caller: Caller, name: str | None
-) -> tuple[str, MemorySource] | None:
+async def _by_handle(runtime: Runtime, caller: Caller, name: str | None) -> MemorySource | None:
     if name is None or name in runtime.settings.file.memories:
         return None
     if not (meeting_id := (await curated_memories(runtime, caller)).get(name)):
         return None
     state, events = await runtime.clerk.verified(meeting_id)
-    plan, memory = present_plan(state, events), state.spec.memory
-    return (memory, plan.source) if plan and memory and _handle(memory) == name else None
+    plan = present_plan(state, events)
+    return plan.source if plan and _handle(plan.source.source) == name else None
 
 
-def _is_there(memory: str) -> bool:
-    """False for a name too, so that taking a memory out of the settings withdraws it."""
-    return "://" in memory or (Path(memory).is_absolute() and Path(memory).exists())
+def _is_place(memory: str) -> bool:
+    """False for a name, so that taking a memory out of the settings withdraws it."""
+    return "://" in memory or Path(memory).is_absolute()
+
+
+async def _moved_to(ledger: Ledger, meeting_id: str) -> str | None:
+    event = EVENTS.c
+    moves = select(event.data).where(event.meeting_id == meeting_id, event.type == MemoryMoved.type)
+    rows = await ledger.rows(moves.order_by(event.seq))
+    return MemoryMoved.model_validate_json(rows[-1].data).source.source if rows else None
 
 
 def _handle(memory: str) -> str:

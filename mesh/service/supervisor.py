@@ -1,4 +1,4 @@
-"""Hosting every meeting that is due and has no host, and finishing writes that were cut off."""
+"""Hosting every meeting that is due and has no host, and making cut-off and queued writes."""
 
 import time
 from datetime import timedelta
@@ -57,25 +57,23 @@ class Supervisor:
     async def _sweep(self) -> None:
         ledger, now = self._runtime.ledger, stamp(self._clerk.clock())
         due = [row for row in await unclosed(ledger) if row.starts_at <= now or row.outcome]
-        cut_off = select(DecisionRow.memory, DecisionRow.meeting_id).where(col(DecisionRow.pending))
-        pending = {memory_lease(memory): meeting for memory, meeting in await ledger.rows(cut_off)}
+        owed = select(DecisionRow.memory, DecisionRow.meeting_id).where(col(DecisionRow.pending))
+        pending = {f"writes {id_}": (memory, id_) for memory, id_ in await ledger.rows(owed)}
         wanted = {row.id for row in due} | set(pending)
         self._tasks.keep_only(wanted)
         self._failing_since = {k: at for k, at in self._failing_since.items() if k[0] in wanted}
         if not any(map(self._tasks.free, wanted)):
             return
         taken = await held(ledger)
+        # Writes go first, so that a ruling does not wait for one meeting after another.
+        for key, (memory, meeting_id) in pending.items():
+            if memory_lease(memory) not in taken and self._tasks.free(key):
+                taken.add(memory_lease(memory))
+                write = partial(self._runtime.curator.catch_up, meeting_id)
+                self._tasks.start(key, f"Finishing a write of meeting {meeting_id}", write)
         for row in due:
             if meeting_lease(row.id) not in taken:
                 self._tasks.start(row.id, f"Meeting {row.id}", partial(self._take_up, row, taken))
-        for name, meeting_id in pending.items():
-            if name not in taken:
-                finish = partial(self._finish_writes, meeting_id)
-                self._tasks.start(name, f"Finishing a write of meeting {meeting_id}", finish)
-
-    async def _finish_writes(self, meeting_id: str) -> None:
-        async with self._runtime.curator.writing(meeting_id, None):
-            pass
 
     async def _take_up(self, row: MeetingRow, taken: set[str]) -> None:
         state = await self._clerk.state(row.id)

@@ -18,10 +18,11 @@ from protocols.model import Json
 def docket_entry(decision: Decision) -> DocketEntry:
     """A decision with what each verdict would do, which is enough to rule on it."""
     case = decision.case
-    changes = {verdict: change_for(case, verdict) for verdict in case.options}
+    changes = {verdict: change_for(case, verdict) for verdict in case.rulings}
     return DocketEntry(
         **dict(decision_report(decision)),
         memory=decision.memory,
+        queued=decision.queued,
         exhibit=case.shown,
         effect=decision.change and decision.change.effects.summary(),
         choices=[

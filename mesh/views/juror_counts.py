@@ -7,8 +7,10 @@ from itertools import combinations
 
 from protocols.model import Json
 
-VERSION = 3
+VERSION = 4
 """Raised whenever the counting changes, so that the counts kept from before are made again."""
+
+_SIDES = ("a_supersedes_b", "b_supersedes_a")
 
 Stored = tuple[str, str | None, Json]
 """An event's type, actor and data. Parsing each into its model would cost many times more."""
@@ -30,6 +32,11 @@ class _Motion:
         """As in the tally, verdicts that would remove the same thing agree."""
         shared = set(self.removals.get(one, ())) & set(self.removals.get(other, ()))
         return one == other or bool(shared)
+
+    def upheld(self, verdict: str) -> bool:
+        """Whether the ruling bears a vote out. To take a side is to agree that the two conflict."""
+        ruling = self.ruling or ""
+        return self.agree(ruling, verdict) or (verdict == "contradiction" and ruling in _SIDES)
 
 
 class JurorCounts:
@@ -149,6 +156,6 @@ class JurorCounts:
             dissented = juror in motion.tally["dissent"]
             counts.update(decided=1, dissented=dissented)
             if motion.ruling:
-                counts.update(reviewed=1, overruled=not motion.agree(motion.ruling, verdict))
+                counts.update(reviewed=1, overruled=not motion.upheld(verdict))
             elif motion.undone:
                 counts.update(reviewed=1, overruled=not dissented)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from curation.decisions.plan import memory_lease
-from curation.decisions.rulings import Judge, review_queue
+from curation.decisions.rulings import Judge, review_queue, unwritten_rulings
 from curation.records.verify_record import check_ledger
 from meetings.leases import Busy, lease
 from mesh.access.callers import Caller
@@ -137,6 +137,22 @@ async def test_a_ruling_is_kept_when_its_memory_cannot_be_written(runtime, memor
     memory.unlink()
     await runtime.curator.rule(decided["Clay"].id, "contradiction", NOOR)
     assert await waiting(runtime) == []
+
+
+async def test_a_queued_ruling_is_written_only_if_it_is_still_wanted(runtime, memory):
+    held, decided = await divided_meeting(runtime, memory)
+    till, clay = decided["Till"].id, decided["Clay"].id
+    async with lease(runtime.ledger, memory_lease(decided["Till"].memory)):
+        for each in (till, clay):
+            assert (
+                await runtime.curator.rule(each, "duplicate", NOOR, apply=True, queue=True)
+            ).queued
+        await runtime.curator.rule(clay, "duplicate", NOOR, queue=True)
+    await runtime.curator.catch_up(held.id)
+    assert [len(notes_in(memory)[each]) for each in ("Till", "Clay")] == [1, 2]
+    assert [each.id for each in await unwritten_rulings(runtime.ledger)] == [clay]
+    await curate(runtime, memory, jury("distinct", names=OTHERS))
+    assert await unwritten_rulings(runtime.ledger) == []
 
 
 async def test_of_two_rulings_at_once_the_record_and_the_memory_agree(runtime, memory):

@@ -1,15 +1,13 @@
 """Ruling, undoing, scheduling and reading the figures in Chromium, against a real server."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
 
-import mesh
-from tests.curation_kit import jury as scripted_jury
 from tests.curation_kit import notes_in, write_memory
 from tests.meeting_kit import JURORS
+from tests.readings_kit import moves
 from tests.server_kit import MeshServer
 from tests.viewer.viewer_kit import by_words
 
@@ -20,7 +18,7 @@ HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>"><b>&amp; \x1b[
 
 @pytest.fixture(scope="module")
 def server():
-    names = ("ruled", "undone", "hostile", "weekly", "quick")
+    names = ("ruled", "undone", "hostile", "weekly", "quick", "paired", "found", "held")
     settings = "".join(f'[memories.{name}]\nsource = "{name}.jsonl"\n' for name in names)
     with MeshServer(settings, flags=["--no-jury"]) as running:
         yield running
@@ -93,56 +91,123 @@ def test_rulings_by_keyboard_and_the_jurors_figures(page, server, curate):
     expect(page.locator(".matrix tbody tr").first.locator("td span")).to_have_text(pairs[:2])
 
 
-def test_two_quick_rulings_are_both_recorded(page, server, curate):
-    notes = {"Billing": [SHORT, LONG], "Ledger": PORTS}
-    curate("quick", notes, cy_objects)
+def test_quick_rulings_are_all_recorded_and_each_says_what_was_written(page, watch, server, curate):
+    lead = "After the long migration of last spring, which took the whole team three weeks, "
+    ports = [lead + each for each in PORTS]
+    notes = {"Ledger": ports, "Billing": [SHORT, LONG], "Search": [SHORT, LONG]}
+    memory, _ = curate("quick", notes, cy_objects)
     waiting = server.get("/review")["decisions"]
+    kept, edited = (each["statements"][0]["subject"] for each in waiting[1:])
+    write_memory(memory, **notes | {edited: ["The API is written in Go.", LONG]})
     page.goto("/#/review")
+    expect(page.locator(".queue mark").first).to_have_text(re.compile("^543[34]$"))
+    covers = page.locator(".choice", has_text="covers")
+    expect(covers.locator("q")).to_have_text([re.compile(r"^….{0,30} port 543[34]\.$")] * 2)
     page.get_by_label("Your name").fill("Operator 7")
     page.get_by_label("Your name").blur()
+
     held = []
     page.route("**/ruling", lambda route: held.append(route), times=1)
     with page.expect_request("**/ruling"):
-        for key in ("7", "Enter"):
+        for key in ("7", "Enter", "7", "Enter"):
             page.keyboard.press(key)
-    for key in ("j", "7", "Enter"):
-        page.keyboard.press(key)
     held[0].continue_()
+    notices = page.locator(".notice")
+    one, two = (each["motionId"] for each in waiting[:2])
+    expect(notices).to_contain_text(
+        [f"{one}, on Ledger: Distinct.", f"{two}, on {kept}: Distinct."]
+    )
+    verdicts = page.locator(".ruling").bounding_box()
+    for box in (each.bounding_box() for each in notices.all()):
+        assert box["x"] + box["width"] <= verdicts["x"]
+
+    page.get_by_label("Why, for the record").fill("I read both.")
+    page.get_by_label("Why, for the record").blur()
+    watch.excuse("ERR_FAILED")
+    page.route("**/ruling", lambda route: route.abort(), times=1)
+    for told in ("There was no answer", "Nothing was written"):
+        page.keyboard.press("1")
+        page.keyboard.press("Enter")
+        refusal = page.locator(".notice[data-tone=stop]")
+        expect(refusal).to_contain_text(re.compile(f"on {edited}: .*{told}"))
+        expect(page.get_by_text("Recording…")).to_have_count(0)
+    ruled = [server.get(f"/decisions/{each['id']}") for each in waiting]
+    assert [each["status"] for each in ruled] == ["kept", "kept", "stale"]
+    refusal.get_by_role("link").click()
+    expect(page.locator(".heading .status")).to_have_text("Not written")
+    expect(page.locator(".callout")).to_have_text(
+        ["Operator 7 ruled: Duplicate.I read both.", f"Nothing was written.{ruled[2]['note']}"]
+    )
+
+
+@pytest.mark.parametrize("name", ["paired", "found"])
+def test_a_contradiction_is_settled_during_a_meeting_and_reopens(page, server, jury, name):
+    """Jurors can flag a pair that was put to them, or find the conflict by reading."""
+
+    def open_contradictions():
+        page.goto(f"/#/health?memory={name}")
+        return page.locator("figure", has_text="Open contradictions").locator(".reading")
+
+    def overruled():
+        jurors = server.get("/jurors/statistics")["jurors"]
+        return [sum(each[key] for each in jurors) for key in ("reviewed", "overruled")]
+
+    memory = write_memory(server.folder / f"{name}.jsonl", Staging=PORTS)
+    terms = {"memory": name, "kinds": ["statements"], "apply": True}
+    reads = {each: [moves("conflict", *PORTS)] for each in JURORS} if name == "found" else None
+    first = jury.convene("Flagging", **terms)
+    jury.sit(first, lambda *_: "contradiction", reads=reads)
+    (flagged,) = server.get(f"/meetings/{first}/decisions")["decisions"]
+    reviewed, before = overruled()
+    assert bool(flagged["finders"]) == (name == "found")
+    true = flagged["statements"][0]["text"]
+
+    write_memory(memory, Staging=PORTS, Harbour=[SHORT, LONG])
+    live = jury.convene("Sitting", **terms)
+    jury.sit(live, until=lambda view: view["balloting"])
+    page.goto("/#/review")
+    names = ["A is true1", "B is true2", "Both are true3", "Cannot tell4"]
+    expect(page.locator(".choice strong")).to_contain_text(names)
+    page.get_by_label("Your name").fill("Operator 7")
+    page.get_by_role("radio", name="B is true").check()
+    page.keyboard.press("Enter")
+    expect(page.locator(".notice")).to_contain_text("as soon as the memory is free")
+    unwritten = page.get_by_role("region", name="Ruled, and not yet written")
+    expect(unwritten).to_contain_text(re.compile("B is trueRetires A.*Waits for the memory"))
+    unwritten.get_by_role("link").click()
+    page.get_by_text("Overrule this decision").click()
+    page.get_by_role("radio", name="A is true").check()
+    page.keyboard.press("Enter")
+    expect(page.locator(".callout").first).to_have_text("Operator 7 ruled: A is true.")
+    assert notes_in(memory)["Staging"] == PORTS
+    jury.sit(live)
+    expect(page.locator(".heading .status")).to_have_text("Applied")
+    assert notes_in(memory) == {"Staging": [true], "Harbour": [LONG]}
+    assert overruled() == [reviewed + 3, before]
+    expect(open_contradictions()).to_have_text("0")
+
+    server.post(f"/decisions/{flagged['id']}/undo")
+    page.reload()
+    expect(open_contradictions()).to_have_text("1")
+    causes = [
+        re.compile(f"^{each} · .*\\d") for each in ("Undo", "Later write", "Meeting", "Meeting")
+    ]
+    expect(page.locator(".ledger tbody th p")).to_have_text(causes)
+    for verdict, count in (("contradiction", "1"), ("distinct", "0")):
+        server.post(f"/decisions/{flagged['id']}/ruling", verdict=verdict)
+        page.reload()
+        expect(open_contradictions()).to_have_text(count)
+    expect(page.locator("figure", has_text="Likely duplicates")).to_contain_text("As of")
+    assert server.get(f"/meetings/{first}/verification")["valid"]
+
+
+def test_a_ruling_that_is_held_back_is_listed_until_it_is_written(page, server, curate):
+    memory, meeting_id = curate("held", {"Harbour": [SHORT, LONG]}, cy_objects)
+    server.post(f"/decisions/{meeting_id}-m1/ruling", verdict="duplicate")
+    page.goto("/#/review")
+    page.get_by_role("button", name="Write m1, on Harbour").click()
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
-    expect(page.locator(".notice")).to_contain_text(f"Ruled on {waiting[1]['motionId']}")
-    ruled = [server.get(f"/decisions/{each['id']}")["ruledBy"] for each in waiting]
-    assert ruled == ["Operator 7"] * 2
-
-
-def test_a_memory_curated_by_path_can_be_picked(page, watch, server, jury, tmp_path, monkeypatch):
-    watch.excuse("status of 400")  # The first configured memory may have no file yet.
-    memory = write_memory(tmp_path / "loose.jsonl", Harbour=[SHORT, LONG])
-    monkeypatch.setenv("MESH_HOME", str(server.home))
-    # Playwright keeps an event loop of its own running in this thread.
-    with ThreadPoolExecutor(1) as thread:
-        terms = {"jury": scripted_jury(), "kinds": "statements", "config": server.config}
-        thread.submit(mesh.curate, memory, **terms).result()
-    (handle,) = server.get("/choices")["curated"]
-    assert re.fullmatch(r"loose\.jsonl \(\w{8}\)", handle)
-    asked = {"title": "By path", "purpose": "No", "agenda": [], "invitedParticipants": JURORS}
-    by_path = server.http.post("/api/v1/meetings", json=asked | {"memory": str(memory)})
-    assert by_path.is_client_error
-
-    for address, shown in (("memory", f"{handle} held 2"), ("health", f"Health of {handle}")):
-        page.goto(f"/#/{address}")
-        page.get_by_role("combobox", name="Memory").select_option(handle)
-        expect(page.locator("main")).to_contain_text(shown)
-    page.goto("/#/start")
-    page.get_by_role("combobox", name="Memory").select_option(handle)
-    for box in page.locator("input[name=jurors]").all():
-        box.set_checked(box.get_attribute("value") in JURORS)
-    page.get_by_role("button", name="Start the jury").click()
-    expect(page.locator(".heading")).to_contain_text("Dry run on loose.jsonl")
-    server.post(f"/meetings/{page.url.rpartition('/')[2]}/cancel")
-    terms = {"name": "loose", "cron": "@yearly", "memory": handle, "invitedParticipants": JURORS}
-    server.post("/schedules", **terms)
-    assert server.get("/schedules")["schedules"][0]["memory"] == str(memory)
-    assert server.http.delete("/api/v1/schedules/loose").is_success
+    assert notes_in(memory) == {"Harbour": [LONG]}
 
 
 def test_a_decision_is_applied_and_undone_and_the_health_follows(page, server, curate):
@@ -160,12 +225,19 @@ def test_a_decision_is_applied_and_undone_and_the_health_follows(page, server, c
     expect(page.locator(".heading .status")).to_have_text("Applied")
     assert notes_in(memory) == {"Harbour": [LONG]}
     page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("dialog")).to_contain_text("No later jury will redo it.")
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_role("button", name="Undo m1").click()
+    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
+    expect(page.locator(".notice")).to_contain_text("m1: 1 change undone. No later jury")
+    page.go_forward()
     expect(page.locator(".history .status")).to_have_text(["Carried", "Applied", "Undone"])
     assert memory.read_bytes() == original
 
     page.goto("/#/health?memory=undone")
-    moves = page.locator(".ledger tbody td:nth-child(2)")
-    expect(moves).to_have_text(["1 → 2", "2 → 1", "2"])
+    sizes = page.locator(".ledger tbody td:nth-child(2)")
+    expect(sizes).to_have_text(["1 → 2", "2 → 1", "2"])
     write_memory(memory, Harbour=[SHORT, LONG, *PORTS])
     page.get_by_role("button", name="Measure now").click()
     expect(page.get_by_role("img", name="Statements went from 2 to 4")).to_be_visible()

@@ -7,7 +7,7 @@ import { count, number } from "../core/words.js";
 import { action, agree } from "../parts/actions.js";
 import { pager } from "../parts/paging.js";
 import { callout, loading } from "../parts/states.js";
-import { write } from "../parts/writes.js";
+import { apply, undo } from "../parts/writes.js";
 import { awaitsAPerson } from "./fold.js";
 import { hunkView } from "./hunk.js";
 
@@ -95,16 +95,16 @@ export class Changes {
   }
 
   #buttons(change) {
-    const button = (verb, work) =>
-      action(verb, work, { class: "small", "aria-label": `${verb} ${change.motionId}` });
-    const written = (verb) => async () =>
-      `${change.motionId}: ${await write(this.visit, verb, change.id)}`;
-    if (change.status === "applied") return button("Undo", written("Undo"));
-    const rejected = async () => `${change.motionId}: ${await this.#reject([change])}`;
+    const { id, motionId } = change;
+    const button = (verb, work) => {
+      const named = () => work().then((done) => done && `${motionId}: ${done}`);
+      return action(verb, named, { class: "small", "aria-label": `${verb} ${motionId}` });
+    };
+    if (change.status === "applied") return button("Undo", () => undo(this.visit, id));
     return (
       isOpen(change) && [
-        button("Accept", written("Apply")),
-        change.refusal && button("Reject", rejected),
+        button("Accept", () => apply(this.visit, id)),
+        change.refusal && button("Reject", () => this.#reject([change])),
       ]
     );
   }
@@ -114,6 +114,7 @@ export class Changes {
     const accepted = open.filter((change) => !change.deferred);
     const rejected = open.filter((change) => change.refusal);
     const applied = changes.filter((change) => change.status === "applied");
+    const ids = (some) => some.map((change) => change.id);
     const button = (verb, { length }, consequence, work, attributes) => {
       const text = `${verb} ${count(length, "change")}`;
       const asked = async () => (await agree(`${text}?`, consequence, verb)) && work();
@@ -124,18 +125,14 @@ export class Changes {
         "Accept",
         accepted,
         "They are written to the memory, and can be undone.",
-        () => write(this.visit, "Apply", id),
+        () => apply(this.visit, id, ids(accepted)),
         { class: "primary" },
       ),
       button("Reject", rejected, "Nothing is written. No later jury will make them.", () =>
         this.#reject(rejected),
       ),
-      button(
-        "Undo",
-        applied,
-        "The memory gets back what it had. No later jury will redo them.",
-        () => write(this.visit, "Undo", id),
-      ),
+      applied.length > 0 &&
+        action(`Undo ${count(applied.length, "change")}`, () => undo(this.visit, id, ids(applied))),
     ];
   }
 

@@ -3,31 +3,34 @@
 import { graph } from "../charts/graph.js";
 import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, memoryName, moment, verdictName } from "../core/words.js";
+import { count, memoryName, moment } from "../core/words.js";
 import { action } from "../parts/actions.js";
 import { headline, sideBySide } from "../parts/exhibit.js";
 import { facts, status, verdict } from "../parts/marks.js";
-import { reasons, standing } from "../parts/reasons.js";
+import { reasons, standing, standingMark } from "../parts/reasons.js";
 import { listenForKeys, rulingForm } from "../parts/ruling.js";
+import { rulingName } from "../parts/ruling-words.js";
 import { shownToJurors } from "../parts/shown.js";
 import { callout } from "../parts/states.js";
-import { write } from "../parts/writes.js";
+import { apply, undo } from "../parts/writes.js";
 
 const MOST_LINES = 30;
+const QUEUED_MS = 2_000;
 const WAITING = ["hung", "vetoed", "flagged"];
 
 export async function decisionPage(visit) {
-  function writeButton(verb, attributes) {
-    return action(verb, () => write(visit, verb, visit.id).finally(refresh), attributes);
+  function writeButton(verb, write, { id }, attributes) {
+    return action(verb, () => write(visit, id).finally(refresh), attributes);
   }
 
   function ruling(decision) {
-    const form = rulingForm(visit, decision, () => refresh());
+    const form = rulingForm(visit, decision, (recorded) => recorded.then(refresh));
     const waits = WAITING.includes(decision.status) && !decision.ruledBy;
     return waits ? form : h("details.overrule", h("summary.fine", "Overrule this decision"), form);
   }
 
   function draw(decision) {
+    if (decision.queued) visit.pause(QUEUED_MS).then(() => visit.over || refresh());
     const { can, meetingId, motionId, precedent, writtenIn } = decision;
     // Once another meeting has made the change, this one has nothing left to do to the memory.
     const pending = writtenIn ? { ...decision, effect: null } : decision;
@@ -44,8 +47,8 @@ export async function decisionPage(visit) {
           "div",
           h("h1", headline(decision)),
           facts(
-            status(decision.status),
-            decision.verdict && verdict(decision.verdict, decision.options),
+            standingMark(decision),
+            decision.verdict && !decision.ruledBy && verdict(decision.verdict, decision.options),
             votes(decision.tally),
             memoryName(decision.memory),
             precedent &&
@@ -55,8 +58,10 @@ export async function decisionPage(visit) {
         visit.isAdmin &&
           h(
             "div.actions",
-            can.apply && writeButton("Apply", { class: "primary" }),
-            can.undo && writeButton("Undo"),
+            can.apply &&
+              !decision.queued &&
+              writeButton("Apply", apply, decision, { class: "primary" }),
+            can.undo && writeButton("Undo", undo, decision),
           ),
       ),
       sideBySide(pending),
@@ -67,7 +72,14 @@ export async function decisionPage(visit) {
       h(
         "div.outcome.halves",
         decision.graph.nodes.length > 0 && card("picture", "In the graph", graph(decision.graph)),
-        card("history", "History", h("ol", decision.history.map(step))),
+        card(
+          "history",
+          "History",
+          h(
+            "ol",
+            decision.history.map((each) => step(each, decision)),
+          ),
+        ),
       ),
       visit.isAdmin && can.rule && ruling(decision),
     );
@@ -125,9 +137,9 @@ function column(title, lines, others, tag) {
   );
 }
 
-function step({ type, actor, at, status: standing, verdict: ruled, note }) {
+function step({ type, actor, at, status: standing, verdict: ruled, note }, decision) {
   const unnamed = standing === "vetoed" ? "by a guard" : "in the meeting";
   const by = actor ? `by ${actor}` : unnamed;
-  const what = type === "ruled" ? `as ${actor} ruled: ${verdictName(ruled)}` : by;
+  const what = type === "ruled" ? `as ${actor} ruled: ${rulingName(ruled, decision)}` : by;
   return h("li", h("p", status(standing), " ", what), h("p.fine", moment(at), note && `. ${note}`));
 }

@@ -1,116 +1,100 @@
 // A memory's health: each measure as it stands, and its trend over the meetings.
 
 import { trendLine } from "../charts/trend.js";
-import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/words.js";
 import { action } from "../parts/actions.js";
-import { getChoices } from "../parts/choices.js";
-import { select } from "../parts/forms.js";
-import { MEASURES, movement, reading } from "../parts/measures.js";
-import { callout, empty, notify } from "../parts/states.js";
+import { getChoices, MemoryPicker, settingsNotice } from "../parts/choices.js";
+import { MEASURES, movement } from "../parts/measures.js";
+import { notify } from "../parts/states.js";
 
 const ENTRIES = 52;
-const UNMEASURED = "Its first meeting starts the trend. You can also measure it now.";
+const CAUSES = { meeting: "Meeting", apply: "Later write", undo: "Undo" };
 
 export async function healthPage(visit) {
-  const { memories, defaultMemory } = await getChoices();
-  if (!memories.length) {
-    const advice = [
-      "Curate one, as with ",
-      h("code", "mesh curate memory.jsonl"),
-      ", to follow its health here.",
-    ];
-    return visit.show(
-      "Health",
-      h("h1", "Health"),
-      h("div.card", empty("No memory yet", advice)),
-    );
-  }
-  const memory = () =>
-    memories.find((name) => name === visit.query.get("memory")) ?? defaultMemory ?? memories[0];
-  const read = (now) => get(path`memories/${memory()}/health`, { now, limit: ENTRIES });
+  const picker = new MemoryPicker(visit, await getChoices());
+  if (!picker.memory) return picker.showThatThereIsNone("Health");
+  // Only the count of duplicates needs embeddings, which can take minutes, so it waits to be asked.
+  const read = (embed) => picker.read("health", { embed, limit: ENTRIES });
 
-  // A memory that cannot be read is told of on the page, so that another can still be picked.
-  function unreadable(error) {
-    if (!error.status || error.status === 401) throw error;
-    return { memory: memory(), trend: [], problem: error.message };
-  }
-
-  function onchange({ target }) {
-    visit.note("memory", target.value);
-    refresh();
-  }
-
-  async function measureNow() {
-    notify("Reading the memory…", "plain");
+  async function countDuplicates() {
+    notify("Comparing its statements…", "plain");
     const measured = await read(true);
-    if (measured.memory === memory()) draw(measured);
+    if (measured.memory === picker.memory) draw(measured);
+    if (measured.problem) return notify(`${measured.memory} could not be measured.`, "stop");
     return `${measured.memory} has been measured.`;
   }
 
-  function draw({ memory: name, health, trend, problem }) {
-    const picker = select(
-      { "aria-label": "Memory", onchange },
-      memories.map((each) => [each, each]),
-      name,
-    );
-    const readings = trend.flatMap(({ at, before, after }) => [
-      { at, health: before, name: "before" },
-      { at, health: after, name: "after" },
-    ]);
-    if (health) readings.push({ at: new Date().toISOString(), health, name: "now" });
+  function draw(answer) {
+    const { memory, problem, readAt } = answer;
     visit.show(
       "Health",
       h(
         "header.heading",
         h(
           "div",
-          h("h1", `Health of ${name}`),
-          h("p.muted", "Measured before and after each meeting, apply and undo."),
+          h("h1", `Health of ${memory}`),
+          !problem && h("p.muted", `What it held on ${moment(readAt)}.`),
         ),
-        h("div.actions.memories", memories.length > 1 && picker, action("Measure now", measureNow)),
+        h(
+          "div.actions.memories",
+          picker.control(() => refresh()),
+          action("Measure now", countDuplicates),
+        ),
       ),
-      problem && callout("stop", "It cannot be read.", problem),
-      readings.length
-        ? h(
-            "div.figures.small",
-            MEASURES.map((each) => tile(each, readings)),
-          )
-        : !problem && h("div.card", empty("Not measured yet", UNMEASURED)),
-      trend.length > 0 && ledger(trend),
+      settingsNotice(picker.choices),
+      problem ?? [tiles(answer), answer.trend.length > 0 && ledger(answer)],
     );
   }
 
-  const refresh = await visit.load(() => read(false).catch(unreadable), draw);
+  const refresh = await visit.load(() => read(false), draw);
+}
+
+function tiles({ health, trend, readAt }) {
+  const readings = trend.flatMap(({ at, before, after }) => [
+    { at, health: before, name: "before" },
+    { at, health: after, name: "after" },
+  ]);
+  readings.push({ at: readAt, health, name: "now" });
+  return h(
+    "div.figures.small",
+    MEASURES.map((each) => tile(each, readings)),
+  );
 }
 
 function tile(measure, readings) {
   const points = readings
     .map(({ at, health, name }) => ({ at, name, value: health[measure.key] }))
     .filter(({ value }) => value !== null);
+  const last = points.at(-1);
+  const dated = last ? last.name !== "now" && `As of ${moment(last.at)}` : "Not measured yet";
   return h(
     "figure.chart.card.padded",
     h(
       "figcaption",
       h("h2.eyebrow", measure.name),
-      h("p.reading", reading(measure, readings.at(-1).health)),
+      h("p.reading", last ? measure.format(last.value) : "–", dated && h("span.fine", dated)),
     ),
     points.length > 1 && trendLine(measure, points),
   );
 }
 
-function ledger(trend) {
-  const row = ({ meetingId, at, before, after }) =>
+function ledger({ trend, titles }) {
+  const row = ({ meetingId, at, cause, before, after }) =>
     h(
       "tr",
-      h("th", { scope: "row" }, h("a", { href: `#/meetings/${meetingId}` }, moment(at))),
+      h(
+        "th",
+        { scope: "row" },
+        h("a", { href: `#/meetings/${meetingId}` }, titles[meetingId]),
+        h("p.fine", `${CAUSES[cause]} · ${moment(at)}`),
+      ),
       MEASURES.map((each) => h("td", movement(each, before, after))),
     );
-  const columns = ["Meeting", ...MEASURES.map((each) => each.name)];
+  const columns = ["Measured around", ...MEASURES.map((each) => each.name)];
   return h(
     "section.card",
-    h("header", h("h2", "Meeting by meeting")),
+    h("header", h("h2", "Meetings, and later writes")),
     h(
       "div.scrolls",
       { tabindex: 0, role: "group", "aria-label": "Readings" },

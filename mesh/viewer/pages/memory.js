@@ -1,10 +1,8 @@
 // The memory itself: its statements by file or subject, each with its origin and its decisions.
 
-import { get, path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, number, timeOfDay } from "../core/words.js";
-import { getChoices } from "../parts/choices.js";
-import { select } from "../parts/forms.js";
+import { getChoices, MemoryPicker, settingsNotice } from "../parts/choices.js";
 import { filters, pager } from "../parts/paging.js";
 import { callout, empty } from "../parts/states.js";
 import { statementGroups } from "./memory-statements.js";
@@ -14,27 +12,14 @@ const PLACES = 50;
 const TYPING_MS = 200;
 
 export async function memoryPage(visit) {
-  const { memories, defaultMemory } = await getChoices();
-  if (!memories.length) {
-    const advice = ["Curate one, as with ", h("code", "mesh curate memory.jsonl"), ", and reload."];
-    const nothing = h("div.card", empty("No memory yet", advice));
-    return visit.show("Memory", h("h1", "Memory"), nothing);
-  }
+  const picker = new MemoryPicker(visit, await getChoices());
+  if (!picker.memory) return picker.showThatThereIsNone("Memory");
   const asked = (name) => visit.query.get(name) ?? "";
-  const memory = () =>
-    memories.find((name) => name === asked("memory")) ?? defaultMemory ?? memories[0];
   let [offset, placesFrom, readAt, typing] = [0, 0, null, null];
 
-  // A memory that cannot be read is told of on the page, so that another can still be picked.
-  async function fetchPage() {
+  function fetchPage() {
     const query = { search: asked("search"), under: asked("under"), only: asked("only") };
-    const paging = { limit: PAGE, cursor: offset, placesFrom, readAt };
-    try {
-      return await get(path`memories/${memory()}/statements`, { ...query, ...paging });
-    } catch (error) {
-      if (!error.status || error.status === 401) throw error;
-      return { problem: error.message };
-    }
+    return picker.read("statements", { ...query, limit: PAGE, cursor: offset, placesFrom, readAt });
   }
 
   function narrow(name, value) {
@@ -59,8 +44,7 @@ export async function memoryPage(visit) {
     refresh();
   }
 
-  function onchange({ target }) {
-    visit.note("memory", target.value);
+  function picked() {
     visit.note("under", "");
     readAgain();
   }
@@ -125,9 +109,8 @@ export async function memoryPage(visit) {
   }
 
   function draw(answer) {
-    const { problem, size, skipped } = answer;
+    const { memory, problem, size, skipped } = answer;
     readAt = answer.readAt;
-    const options = memories.map((name) => [name, name]);
     visit.show(
       "Memory",
       h(
@@ -136,28 +119,27 @@ export async function memoryPage(visit) {
           "div",
           h("h1", "Memory"),
           !problem &&
-            h("p.muted", `${memory()} held ${count(size, "statement")} at ${timeOfDay(readAt)}.`),
+            h("p.muted", `${memory} held ${count(size, "statement")} at ${timeOfDay(readAt)}.`),
         ),
         h(
           "div.actions.memories",
-          memories.length > 1 && select({ "aria-label": "Memory", onchange }, options, memory()),
+          picker.control(picked),
           h("button.button", { onclick: readAgain }, "Read again"),
         ),
       ),
-      problem
-        ? callout("stop", "It cannot be read.", problem)
-        : [
-            h("input.search", {
-              type: "search",
-              defaultValue: asked("search"),
-              maxlength: 500,
-              placeholder: "Search its statements, subjects and files",
-              "aria-label": "Search the memory",
-              oninput,
-            }),
-            skipped.map((what) => callout("doubt", "Not shown.", what)),
-            h("div.browser", index(answer), listing(answer)),
-          ],
+      settingsNotice(picker.choices),
+      problem ?? [
+        h("input.search", {
+          type: "search",
+          defaultValue: asked("search"),
+          maxlength: 500,
+          placeholder: "Search its statements, subjects and files",
+          "aria-label": "Search the memory",
+          oninput,
+        }),
+        skipped.map((what) => callout("doubt", "Not shown.", what)),
+        h("div.browser", index(answer), listing(answer)),
+      ],
     );
   }
 

@@ -3,22 +3,31 @@
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { clip, count, memoryName } from "../core/words.js";
-import { headline, sideBySide } from "../parts/exhibit.js";
-import { facts, status, when } from "../parts/marks.js";
+import { headline, pairInBrief, sideBySide } from "../parts/exhibit.js";
+import { facts, when } from "../parts/marks.js";
 import { pager } from "../parts/paging.js";
-import { reasons, standing } from "../parts/reasons.js";
+import { reasons, standing, standingMark } from "../parts/reasons.js";
 import { listenForKeys, rulingForm } from "../parts/ruling.js";
 import { shownToJurors } from "../parts/shown.js";
-import { callout, empty } from "../parts/states.js";
+import { callout, empty, loading } from "../parts/states.js";
+import { unwrittenRulings } from "./review-unwritten.js";
 
 const PAGE = 25;
 const POLL_MS = 5_000;
+const ENTRY_LENGTH = 80;
+const WHAT_COMES =
+  "A motion comes here when a jury is hung, a guard vetoes a change, or two statements contradict each other.";
+
+const versionOf = ({ id, updatedAt }) => `${id} ${updatedAt}`;
 
 export async function reviewPage(visit) {
-  let queue = { decisions: [], total: 0 };
-  let offset = 0;
-  let place = 0;
+  let fetched = { decisions: [], total: 0 };
+  let queue = fetched;
+  let unwritten = fetched;
+  let [offset, place, sending] = [0, 0, 0];
   let drawn = "";
+  /** A motion leaves the queue when the key is pressed, so that the next keys rule on the next. */
+  const ruled = new Set();
 
   async function fetchPage() {
     const page = await get("review", { limit: PAGE, cursor: offset });
@@ -27,18 +36,35 @@ export async function reviewPage(visit) {
     return fetchPage();
   }
 
+  function arrived([page, rulings]) {
+    if (page.total !== fetched.total) visit.recount();
+    [fetched, unwritten] = [page, rulings];
+    arrange();
+  }
+
   /** The open motion stays open, wherever the queue's order puts it. */
-  function arrived(page) {
-    const stillAt = page.decisions.findIndex(({ id }) => id === queue.decisions[place]?.id);
-    if (page.total !== queue.total) visit.recount();
-    queue = page;
-    place = stillAt < 0 ? Math.max(0, Math.min(place, page.decisions.length - 1)) : stillAt;
+  function arrange() {
+    const decisions = fetched.decisions.filter((decision) => !ruled.has(versionOf(decision)));
+    const stillAt = decisions.findIndex(({ id }) => id === queue.decisions[place]?.id);
+    queue = { decisions, total: fetched.total - fetched.decisions.length + decisions.length };
+    place = stillAt < 0 ? Math.max(0, Math.min(place, decisions.length - 1)) : stillAt;
     draw();
   }
 
+  async function follow(decision, recorded) {
+    ruled.add(versionOf(decision));
+    sending++;
+    arrange();
+    if (!(await recorded)) ruled.delete(versionOf(decision));
+    await refresh();
+    sending--;
+    arrange();
+  }
+
   async function open(index) {
+    const { length } = queue.decisions;
     if (index < 0 && offset) await turnTo(offset - PAGE, PAGE - 1);
-    else if (index >= PAGE && offset + PAGE < queue.total) await turnTo(offset + PAGE, 0);
+    else if (index >= length && offset + PAGE < fetched.total) await turnTo(offset + PAGE, 0);
     else if (queue.decisions[index]) place = index;
     draw();
     document
@@ -62,27 +88,38 @@ export async function reviewPage(visit) {
       h(
         "button",
         { onclick: () => open(index), "aria-current": index === place ? "true" : null },
-        status(decision.status),
-        h("span.quoted", clip(text, 80)),
+        h("span.topline", standingMark(decision), h("bdi.fine", decision.statements[0]?.subject)),
+        h("span.quoted", pairInBrief(decision, ENTRY_LENGTH)?.[0] ?? clip(text, ENTRY_LENGTH)),
       ),
     );
+  }
+
+  function nothingOpen() {
+    if (sending) return loading("Recording…");
+    const title = unwritten.total ? "Every motion is ruled on" : "Nothing waits for you";
+    return h("div.card", empty(title, WHAT_COMES));
   }
 
   function draw() {
     const { decisions, total } = queue;
     const decision = decisions[place];
     // It is drawn again only on news, so that a poll leaves a ruling under way alone.
-    const news = JSON.stringify([decisions.map((each) => [each.id, each.updatedAt]), place, total]);
+    const shown = [...decisions, ...unwritten.decisions].map(versionOf);
+    const news = JSON.stringify([shown, place, total, unwritten.total, sending]);
     if (news === drawn) return;
     drawn = news;
-    const waits = total
-      ? `${count(total, "motion waits", "motions wait")} for a person, the most valuable first.`
-      : "";
+    const summary = [
+      total > 0 &&
+        `${count(total, "motion waits", "motions wait")} for a person, the most valuable first. `,
+      decision &&
+        unwritten.total > 0 &&
+        `${count(unwritten.total, "ruling is", "rulings are")} not yet written.`,
+    ];
     visit.show(
       "Review",
       h(
         "header.heading",
-        h("div", h("h1", "Review"), h("p.muted", waits)),
+        h("div", h("h1", "Review"), h("p.muted", summary)),
         decision && shortcuts(visit),
       ),
       decision
@@ -94,19 +131,15 @@ export async function reviewPage(visit) {
               h("ol", decisions.map(entry)),
               pager({ offset, size: PAGE, total, go: turnTo, name: "Pages", back: "‹", on: "›" }),
             ),
-            underReview(visit, decision, () => refresh()),
+            underReview(visit, decision, (recorded) => follow(decision, recorded)),
           )
-        : h(
-            "div.card",
-            empty(
-              "Nothing waits for you",
-              "A motion comes here when a jury is hung, a guard vetoes a change, or two statements contradict each other.",
-            ),
-          ),
+        : nothingOpen(),
+      unwrittenRulings(visit, unwritten, () => refresh()),
     );
   }
 
-  const refresh = await visit.load(fetchPage, arrived, POLL_MS);
+  const fetchBoth = () => Promise.all([fetchPage(), get("review/unwritten", { limit: PAGE })]);
+  const refresh = await visit.load(fetchBoth, arrived, POLL_MS);
   listenForKeys(visit, { j: () => open(place + 1), k: () => open(place - 1) });
 }
 
@@ -119,7 +152,7 @@ function shortcuts({ isAdmin }) {
   );
 }
 
-function underReview(visit, decision, ruled) {
+function underReview(visit, decision, follow) {
   return h(
     "article.under-review.stack",
     { "data-key": decision.id },
@@ -138,7 +171,7 @@ function underReview(visit, decision, ruled) {
       "div.deliberation",
       reasons(decision),
       visit.isAdmin
-        ? rulingForm(visit, decision, ruled)
+        ? rulingForm(visit, decision, follow)
         : callout("plain", "Read only.", "Ruling takes an admin's token."),
     ),
     shownToJurors(decision),

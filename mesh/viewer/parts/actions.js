@@ -25,6 +25,12 @@ export function action(text, work, attributes = {}) {
   return h("button.button", { onclick: () => attempt(name, work), ...attributes }, text);
 }
 
+/** A question is about the page on which it was put, so leaving that page answers no. */
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+addEventListener("hashchange", closeDialogs);
+
 /** Resolves to whether the reader agreed. */
 export function agree(question, consequence, yes) {
   const dialog = h(

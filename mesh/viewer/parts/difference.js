@@ -1,6 +1,7 @@
 // Marks the words, or the letters, in which two texts differ.
 
 import { h } from "../core/dom.js";
+import { clip } from "../core/words.js";
 
 const MOST_COMPARISONS = 1_000_000;
 
@@ -10,11 +11,44 @@ const LETTER = /(\P{M}\p{M}*)/u;
 
 /** Both texts as nodes, with whatever the other lacks in `mark`. Case counts only `byLetter`. */
 export function markDifferences(one, other, byLetter = false) {
+  return differences(one, other, byLetter).map(nodes);
+}
+
+/** The same in about `length` letters each. What they share is cut first, however late they part. */
+export function excerptDifferences(one, other, length, byLetter = false) {
+  return differences(one, other, byLetter).map((runs) => nodes(shortened(runs, length)));
+}
+
+function nodes(runs) {
+  return runs.map(({ mark, text }) => (mark ? h("mark", text) : text));
+}
+
+function shortened(runs, length) {
+  if (runs.reduce((sum, { text }) => sum + text.length, 0) <= length) return runs;
+  const context = Math.round(length / 4);
+  const start = (text) => text.slice(0, context).replace(/\s+\S*$|\p{Cs}$/u, "");
+  const end = (text) => text.slice(-context).replace(/^\S*\s+(?=\S)|^\p{Cs}/u, "");
+  let room = length;
+  return runs.flatMap(({ mark, text }, index) => {
+    if (room <= 0) return [];
+    const [before, after] = [index > 0, index < runs.length - 1];
+    if (mark || runs.length === 1) text = clip(text, Math.max(room, context));
+    else if (text.length > context * (before + after)) {
+      text = `${before ? start(text) : ""}…${after ? end(text) : ""}`;
+    }
+    room -= text.length;
+    const cut = room <= 0 && after && !text.endsWith("…");
+    return [{ mark, text }, ...(cut ? [{ text: "…" }] : [])];
+  });
+}
+
+/** Each text as runs of { mark, text }. */
+function differences(one, other, byLetter) {
   const pieces = [one, other].map((text) => text.split(byLetter ? LETTER : WORD));
   const plain = (word) => (byLetter ? word : word.toLowerCase());
   const words = pieces.map((each) => each.filter((_, index) => index % 2).map(plain));
   const shared = sharedPlaces(...words);
-  return pieces.map((each, side) => marked(each, shared[side]));
+  return pieces.map((each, side) => runsOf(each, shared[side]));
 }
 
 /** For each side, the places of the longest run of words that both have in the same order. */
@@ -30,7 +64,7 @@ function sharedPlaces(one, other) {
     }
   }
   const shared = [new Set(), new Set()];
-  for (let i = 0, j = 0; i < one.length && j < other.length;) {
+  for (let i = 0, j = 0; i < one.length && j < other.length; ) {
     if (one[i] === other[j]) {
       shared[0].add(i++);
       shared[1].add(j++);
@@ -45,7 +79,7 @@ function placesOf(words, wanted) {
 }
 
 /** `pieces` alternate between gaps and words. A gap inside a differing phrase joins its mark. */
-function marked(pieces, shared) {
+function runsOf(pieces, shared) {
   const differs = (index) => index > 0 && index < pieces.length && !shared.has((index - 1) / 2);
   const runs = [];
   pieces.forEach((piece, index) => {
@@ -53,5 +87,5 @@ function marked(pieces, shared) {
     if (runs.at(-1)?.mark === mark) runs.at(-1).text += piece;
     else runs.push({ mark, text: piece });
   });
-  return runs.map(({ mark, text }) => (mark ? h("mark", text) : text));
+  return runs.filter(({ text }) => text);
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { clip, count, moment } from "../core/words.js";
-import { markDifferences } from "./difference.js";
+import { excerptDifferences, markDifferences } from "./difference.js";
 
 const GIST_LENGTH = 220;
 const MOST_PANELS = 12;
@@ -22,21 +22,24 @@ function pairOf({ kind, statements, entities, terms }) {
   return things.length === 2 && things[0].text !== things[1].text ? things : null;
 }
 
-function compared([one, other], { kind }) {
+function compared([{ text: one }, { text: other }], { kind }, length) {
   // Names that are spelt alike differ in a letter or two, which a whole marked word would hide.
   const start = (text) => text.slice(0, 3).toLowerCase();
-  return markDifferences(one, other, kind !== "statements" && start(one) === start(other));
+  const byLetter = kind !== "statements" && start(one) === start(other);
+  return length
+    ? excerptDifferences(one, other, length, byLetter)
+    : markDifferences(one, other, byLetter);
+}
+
+/** A and B in about `length` letters each, or null if the motion does not compare two things. */
+export function pairInBrief(matter, length) {
+  const pair = pairOf(matter);
+  return pair?.length === 2 ? compared(pair, matter, length) : null;
 }
 
 export function gist(matter) {
-  const pair = pairOf(matter);
-  if (pair) {
-    const texts = compared(
-      pair.map(({ text }) => clip(text, GIST_LENGTH)),
-      matter,
-    );
-    return texts.map((text, side) => line("AB"[side], text));
-  }
+  const pair = pairInBrief(matter, GIST_LENGTH);
+  if (pair) return pair.map((text, side) => line("AB"[side], text));
   const [first] = matter.statements;
   if (matter.kind === "statements") {
     return line(`${matter.statements.length}×`, clip(first.text, GIST_LENGTH));
@@ -64,10 +67,7 @@ export function headline(matter) {
 export function sideBySide(decision) {
   const pair = pairOf(decision);
   if (pair) {
-    const texts = compared(
-      pair.map(({ text }) => text),
-      decision,
-    );
+    const texts = compared(pair, decision);
     const sides = pair.map((thing, side) =>
       panel("AB"[side], texts[side], thing, fate(decision, thing)),
     );

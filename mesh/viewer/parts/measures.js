@@ -21,7 +21,7 @@ export const MEASURES = [
   measure("usedOnce", "Terms used once", { format: percent }),
 ];
 
-export function reading({ key, format }, health) {
+function reading({ key, format }, health) {
   return health[key] === null ? "–" : format(health[key]);
 }
 

@@ -3,26 +3,36 @@
 import { h } from "../core/dom.js";
 import { verdictName } from "../core/words.js";
 import { withCitations } from "./citations.js";
-import { ballotMark, medallion } from "./marks.js";
+import { ballotMark, medallion, status } from "./marks.js";
+import { marksADoubt, outcomeOf, rulingName } from "./ruling-words.js";
 import { callout } from "./states.js";
 
 const LEADS = {
   hung: ["doubt", "Hung."],
   flagged: ["doubt", "Flagged for attention."],
-  stale: ["plain", "Stale."],
+  stale: ["stop", "Nothing was written."],
 };
 
-export function standing({ status, note, veto, ruledBy, verdict }) {
-  veto ??= status === "vetoed" && note;
+export function standingMark(decision) {
+  if (marksADoubt(decision)) return status("flagged", "Disputed");
+  if (decision.queued) return status("carried", "Waits for the memory");
+  return status(decision.status, decision.status === "stale" ? "Not written" : undefined);
+}
+
+export function standing(decision) {
+  const { status, note, ruledBy, verdict, history = [] } = decision;
+  const veto = decision.veto ?? (status === "vetoed" && note);
   const [tone, lead] = LEADS[status] ?? ["plain", "Note."];
+  // A write's own account takes the place of the decision's note, so the person's is looked up.
+  const theirs = history.findLast(({ type }) => type === "ruled")?.note;
   const flaggedOnly =
-    status === "flagged" && `The jury found: ${verdictName(verdict)}. Both are kept.`;
-  const remark = status !== "vetoed" && (note || flaggedOnly);
+    status === "flagged" && !ruledBy && `The jury found: ${verdictName(verdict)}. Both are kept.`;
+  const remark = status !== "vetoed" && ((note !== theirs && note) || flaggedOnly);
+  const unwritten = ruledBy && status === "carried" && outcomeOf(decision)[1];
   return [
     veto && callout("stop", "A guard vetoed the change.", veto),
-    ruledBy
-      ? callout("ready", `${ruledBy} ruled: ${verdictName(verdict)}.`, note)
-      : remark && callout(tone, lead, remark),
+    ruledBy && callout("ready", `${ruledBy} ruled: ${rulingName(verdict, decision)}.`, theirs),
+    remark ? callout(tone, lead, remark) : unwritten && callout("doubt", unwritten),
   ];
 }
 

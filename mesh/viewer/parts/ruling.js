@@ -3,44 +3,58 @@
 import { path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { recall, remember } from "../core/storage.js";
-import { clip, verdictName } from "../core/words.js";
-import { attempt } from "./actions.js";
 import { choice, field, form, group, input } from "./forms.js";
-
-const inBrief = (sentence) => clip(sentence[0].toUpperCase() + sentence.slice(1), 160);
+import { choicesOn, motionName, outcomeOf, rulingName } from "./ruling-words.js";
+import { notify } from "./states.js";
 
 /** Rulings go one after another, since each may need the memory to itself for its write. */
 let sending = Promise.resolve();
+/** By decision, the note of a ruling that the server has not taken, so that it is typed once. */
+const unsentNotes = new Map();
 
-export function rulingForm(visit, decision, ruled) {
+/** Resolves to whether all went well. Its own notice says what came of it either way. */
+async function send(decision, ruling) {
+  const tell = (text, tone) =>
+    notify([h("strong", motionName(decision)), ": ", text], tone, decision.id);
+  try {
+    const ruled = await post(path`decisions/${decision.id}/ruling`, ruling);
+    const [tone, outcome] = outcomeOf(ruled);
+    const link = h("a", { href: `#/decisions/${ruled.id}` }, "See it");
+    tell([`${rulingName(ruled.verdict, ruled)}. ${outcome} `, link], tone);
+    unsentNotes.delete(decision.id);
+    return true;
+  } catch (error) {
+    if (error.status === undefined) reportError(error);
+    tell(error.message, "stop");
+    return false;
+  }
+}
+
+/** `follow` is called as soon as the person rules, with the promise of whether it went well. */
+export function rulingForm(visit, decision, follow) {
   async function submit(data) {
-    const name = data.get("name")?.trim();
     const ruling = {
       verdict: data.get("verdict"),
       note: data.get("note"),
       apply: data.has("apply"),
-      name,
+      name: data.get("name")?.trim(),
+      seen: decision.updatedAt,
     };
     remember("hold-rulings", ruling.apply ? null : "yes");
-    // A ruling can stand though its write fails. The form then goes, so a notice tells of both.
-    const send = async () => {
-      const sent = { ...ruling, seen: decision.updatedAt };
-      const { id, verdict, status } = await post(path`decisions/${decision.id}/ruling`, sent);
-      const link = h("a", { href: `#/decisions/${id}` }, "See it");
-      const about = clip(decision.statements[0]?.text ?? decision.question, 50);
-      const ruled = `Ruled on ${decision.motionId}, “${about}”: ${verdictName(verdict)}.`;
-      return [`${ruled} The decision is now ${status}. `, link];
-    };
-    sending = sending.then(() => attempt("ruling", send));
-    await sending;
+    unsentNotes.set(decision.id, ruling.note);
+    const holdTheTab = (event) => event.preventDefault();
+    addEventListener("beforeunload", holdTheTab);
+    sending = sending
+      .then(() => send(decision, ruling))
+      .finally(() => removeEventListener("beforeunload", holdTheTab));
+    await follow(sending);
     visit.recount();
-    await ruled();
   }
-  const option = ({ verdict, effect }, index) =>
+  const option = ({ verdict, name, detail }, index) =>
     choice(
       { type: "radio", name: "verdict", value: verdict, required: true },
-      [verdictName(verdict), index < 9 && h("kbd", { "aria-hidden": true }, index + 1)],
-      effect ? inBrief(effect.sentence) : "Changes nothing",
+      [name, index < 9 && h("kbd", { "aria-hidden": true }, index + 1)],
+      detail,
     );
   const nameField = input("name", {
     required: true,
@@ -54,10 +68,10 @@ export function rulingForm(visit, decision, ruled) {
     h("header", h("h2", "Your ruling"), h("p.fine", "It is signed, and binds every later jury.")),
     form(
       submit,
-      group(h("span.unseen", "Verdict"), h("div.choices", decision.choices.map(option))),
+      group(h("span.unseen", "Verdict"), h("div.choices", choicesOn(decision).map(option))),
       h(
         "div.fields",
-        field("Why, for the record", input("note")),
+        field("Why, for the record", input("note", { defaultValue: unsentNotes.get(decision.id) })),
         !visit.me.name && field("Your name", nameField),
       ),
       h(

@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 
 const NOTICE_MS = 6_000;
+const MOST_PASSING = 3;
 
 export function empty(title, advice, ...actions) {
   return h("div.empty", h("h2", title), h("p", advice), h("div.actions", actions));
@@ -31,15 +32,22 @@ export function callout(tone, title, ...text) {
   return h("div.callout", { "data-tone": tone }, h("strong", title), h("span", text));
 }
 
-/** A refusal stays until it is dismissed, since it says what to do next. */
-export function notify(text, tone = "good") {
+/**
+ * A refusal stays until it is dismissed, since it says what to do next. A notice takes the place
+ * of the last one `about` the same thing.
+ */
+export function notify(text, tone = "good", about = "") {
   const dismiss = () => notice.remove();
   const notice = h(
     "div.notice",
-    { "data-tone": tone },
+    { "data-tone": tone, "data-about": about },
     h("span", text),
     h("button.plain", { onclick: dismiss, "aria-label": "Dismiss" }, "×"),
   );
-  document.getElementById("notices").replaceChildren(notice);
+  const notices = document.getElementById("notices");
+  [...notices.children].find(({ dataset }) => dataset.about === about)?.remove();
+  notices.append(notice);
+  const passing = [...notices.children].filter(({ dataset }) => dataset.tone !== "stop");
+  if (passing.length > MOST_PASSING) passing[0].remove();
   if (tone !== "stop") setTimeout(dismiss, NOTICE_MS);
 }

@@ -23,6 +23,7 @@ class Choice(Model):
 
 class DocketEntry(DecisionReport):
     memory: str
+    queued: bool = Field(default=False, description="A ruling that waits for its memory.")
     exhibit: Json = Field(description="What the jurors were shown. Its form depends on `kind`.")
     effect: Summary | None = Field(description="What `change` does, in words.")
     choices: list[Choice] = Field(description="The change that each verdict would make.")

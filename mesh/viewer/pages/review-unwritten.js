@@ -1,0 +1,46 @@
+// The rulings whose change is not yet in the memory, and what each waits for.
+
+import { h } from "../core/dom.js";
+import { count, memoryName } from "../core/words.js";
+import { action } from "../parts/actions.js";
+import { facts, when } from "../parts/marks.js";
+import { standingMark } from "../parts/reasons.js";
+import { effectInBrief, motionName, rulingName } from "../parts/ruling-words.js";
+import { apply } from "../parts/writes.js";
+
+const TITLE = "Ruled, and not yet written";
+
+export function unwrittenRulings(visit, { decisions, total }, refresh) {
+  function row(decision) {
+    const { id, verdict, effect, ruledBy, queued } = decision;
+    const name = motionName(decision);
+    const write = async () => `${name}: ${await apply(visit, id).finally(refresh)}`;
+    return h(
+      "li.row",
+      { "data-key": id },
+      h(
+        "div",
+        h("p", h("a", { href: `#/decisions/${id}` }, name), `: ${rulingName(verdict, decision)}`),
+        h("p.quoted", effectInBrief(effect, decision)),
+        facts(`By ${ruledBy}`, memoryName(decision.memory), when(decision.updatedAt)),
+      ),
+      queued && standingMark(decision),
+      visit.isAdmin &&
+        action("Write it now", write, { class: "small", "aria-label": `Write ${name}` }),
+    );
+  }
+  const rest = total - decisions.length;
+  return (
+    total > 0 &&
+    h(
+      "section.unwritten.card",
+      { "aria-label": TITLE },
+      h(
+        "header",
+        h("h2", TITLE),
+        rest > 0 && h("p.fine", `${count(rest, "later one")} will follow.`),
+      ),
+      h("ol", decisions.map(row)),
+    )
+  );
+}
