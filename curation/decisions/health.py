@@ -146,8 +146,13 @@ async def trend(ledger: Ledger, memory: str, limit: int) -> list[TrendEntry]:
 async def _causes(ledger: Ledger, meetings: Collection[str]) -> dict[tuple[str, str], Cause]:
     """By meeting and time, the measurements that follow a later write, and which write it was."""
     event = EVENTS.c
-    query = select(event.meeting_id, event.type, event.at, event.actor, event.data).where(
-        event.meeting_id.in_(meetings), event.type.in_((WriteEnded.type, HealthMeasured.type))
+    columns = (event.meeting_id, event.type, event.at, event.actor, event.data)
+    query = (
+        EVENTS.select()
+        .with_only_columns(*columns)
+        .where(
+            event.meeting_id.in_(meetings), event.type.in_((WriteEnded.type, HealthMeasured.type))
+        )
     )
     causes: dict[tuple[str, str], Cause] = {}
     latest: dict[str, Cause] = {}

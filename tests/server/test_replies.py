@@ -132,7 +132,8 @@ async def _curation(call, runtime):
     assert (await call("mesh_review_queue"))["total"] == 2
     assert (await call("load_current_focus"))["openQuestions"]
     await call("mesh_apply", target=held.id)
-    await call("mesh_rule", decisionId=decisions["Clay"].id, verdict="distinct")
+    await call("mesh_rule", decisionId=decisions["Clay"].id, verdict="duplicate")
+    assert (await call("list_unwritten_rulings"))["decisions"]
     assert (await call("mesh_why", text=SHORT))["decisions"]
     await call("mesh_undo", target=held.id)
     await call("mesh_get_decision", decisionId=decisions["Till"].id)
