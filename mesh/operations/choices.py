@@ -8,7 +8,7 @@ from pydantic import Field
 from agents.llm.families import family_of
 from curation.kinds import KINDS, choose_kinds
 from mesh.access.callers import Role
-from mesh.access.sessions import known_names
+from mesh.access.sessions import able_to_sit
 from mesh.jury.selection import is_local, standing_jury
 from mesh.operations.registry import Nothing, Request, operation
 from mesh.service.curated import curated_memories
@@ -82,7 +82,7 @@ async def get_choices(request: Request, arguments: Nothing) -> Choices:
             )
             for name, profile in (await request.runtime.roster()).items()
         ),
-        participants=tuple(sorted(await known_names(request.runtime.ledger))),
+        participants=tuple(sorted(await able_to_sit(request.runtime.ledger))),
         memories=memories,
         default_memory=memories[0] if len(memories) == 1 else settings.file.default_memory,
         protocols=tuple(

@@ -5,6 +5,7 @@ import pytest
 
 from curation.decisions.plan import memory_lease
 from curation.decisions.rulings import Judge, review_queue, unwritten_rulings
+from curation.records import rules_2
 from curation.records.verify_record import check_ledger
 from meetings.leases import Busy, lease
 from mesh.access.callers import Caller
@@ -24,6 +25,7 @@ from tests.audit_kit import (
     studio,
 )
 from tests.curation_kit import by_words, curate, jury, notes_in, write_memory
+from tests.readings_kit import moves, readers
 
 NOOR = Judge(name="Noor", note="I checked.")
 OTHERS = ("Di", "Ed", "Flo")
@@ -153,6 +155,24 @@ async def test_a_queued_ruling_is_written_only_if_it_is_still_wanted(runtime, me
     assert [each.id for each in await unwritten_rulings(runtime.ledger)] == [clay]
     await curate(runtime, memory, jury("distinct", names=OTHERS))
     assert await unwritten_rulings(runtime.ledger) == []
+
+
+async def test_a_person_can_take_a_side_in_a_conflict_that_jurors_found(runtime, memory):
+    jurors = readers(moves("conflict", PORT, OTHER_PORT))
+    (flagged,) = (await curate(runtime, memory, jurors)).decisions
+    await runtime.curator.rule(flagged.id, "b_supersedes_a", NOOR, apply=True)
+    assert notes_in(memory)["Till"] == [OTHER_PORT]
+
+    state, events = await runtime.clerk.verified(flagged.meeting_id)
+    (ruled,) = [each for each in events if each.type == "ruled"]
+    for forged in ({"verdict": "a_supersedes_b"}, {"status": "kept"}, {"change": None}):
+        note = ruled.body.model_copy(update=forged)
+        assert "is not what" in rules_2.check(
+            state, state.motions[note.motion_id], note, ruled.time
+        )
+    await runtime.curator.undo(flagged.id)
+    assert (await curate(runtime, memory, jurors)).decisions == []
+    assert notes_in(memory)["Till"] == [PORT, OTHER_PORT]
 
 
 async def test_of_two_rulings_at_once_the_record_and_the_memory_agree(runtime, memory):
