@@ -1,7 +1,9 @@
 """Finding meetings in the ledger by when they were, who sat, and what came of them."""
 
+import asyncio
 import json
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
@@ -9,6 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from sqlalchemy import ColumnElement, func, or_, select
 
+from meetings.business import Business, business_of
 from meetings.chain import stamp
 from meetings.ledger import MEETINGS, AnyRow, Ledger
 from meetings.tables import DecisionRow, table
@@ -18,6 +21,7 @@ from protocols.model import Json, Model
 When = Literal["live", "upcoming", "past"]
 
 _DECISIONS = table(DecisionRow)
+_EXCERPT_LENGTH = 300
 
 
 def _storable(text: str) -> str:
@@ -68,7 +72,8 @@ class Period(Model):
 
 class MeetingFilter(Period):
     search: Words | None = Field(
-        default=None, description="Words in the title, the memory, a juror's name or the id."
+        default=None,
+        description="Words in the title, memory, jurors, schedule, agenda, resolutions or id.",
     )
     when: When | None = None
     juror: Words | None = Field(default=None, description="The name of an invited juror.")
@@ -86,22 +91,36 @@ def about_memory(name: str) -> ColumnElement[bool]:
 
 
 async def find_meetings(
-    ledger: Ledger, wanted: MeetingFilter, now: datetime, offset: int, limit: int
+    ledger: Ledger,
+    wanted: MeetingFilter,
+    now: datetime,
+    offset: int,
+    limit: int,
+    redact: Callable[[str], str] = str,
 ) -> tuple[list[Json], int]:
-    """A page and the total. The latest come first, but of upcoming meetings the soonest."""
+    """A page and the total. The latest come first, but of upcoming meetings the soonest.
+
+    A search sees the text only as `redact` leaves it, so that it cannot be used to guess the rest.
+    """
     starts = MEETINGS.c.starts_at
     order = starts if wanted.when == "upcoming" else starts.desc()
     query = select(MEETINGS).where(*_conditions(wanted, now)).order_by(order, MEETINGS.c.id)
-    if wanted.search:
+    excerpts: dict[str, str | None] = {}
+    if words := (wanted.search or "").casefold().split():
         # Not in SQL, because SQLite knows the case of ASCII letters only.
-        words = wanted.search.casefold().split()
-        found = [row for row in await ledger.rows(query) if _mentions(row, words)]
-        rows, total = found[offset : offset + limit], len(found)
+        every = await ledger.rows(query)
+        business = await business_of(ledger, query.with_only_columns(MEETINGS.c.id).order_by(None))
+        excerpts = await asyncio.to_thread(_search, every, business, words, redact)
+        rows, total = [row for row in every if row.id in excerpts][offset:][:limit], len(excerpts)
     else:
         rows = list(await ledger.rows(query.offset(offset).limit(limit)))
         total = (await ledger.rows(select(func.count()).select_from(query.subquery())))[0][0]
+        business = await business_of(ledger, [row.id for row in rows])
     counts = await _decision_counts(ledger, [row.id for row in rows])
-    return [_listed(row, now) | {"decisions": counts[row.id]} for row in rows], total
+    return [
+        _listed(row, business[row.id], now) | counts[row.id] | {"excerpt": excerpts.get(row.id)}
+        for row in rows
+    ], total
 
 
 def _conditions(wanted: MeetingFilter, now: datetime) -> list[ColumnElement[bool]]:
@@ -119,12 +138,33 @@ def _conditions(wanted: MeetingFilter, now: datetime) -> list[ColumnElement[bool
     return found
 
 
-def _mentions(row: AnyRow, words: list[str]) -> bool:
-    text = f"{row.id} {row.title} {row.memory or ''} {row.jurors}".casefold()
-    return all(word in text for word in words)
+def _search(
+    rows: Sequence[AnyRow],
+    business: Mapping[str, Business],
+    words: list[str],
+    redact: Callable[[str], str],
+) -> dict[str, str | None]:
+    """The meetings that have every word, each with the line that has those its heading lacks."""
+
+    def lacking(wanted: list[str], *texts: str) -> list[str]:
+        text = " ".join(texts).casefold()
+        return [word for word in wanted if word not in text]
+
+    found = {}
+    for row in rows:
+        named = (row.id, row.title, row.memory, row.jurors, row.outcome, business[row.id].schedule)
+        texts = [" ".join(filter(None, named)), *business[row.id].lines()]
+        if lacking(words, *texts):
+            continue
+        heading, *lines = map(redact, texts)
+        rest = lacking(words, heading)
+        if not lacking(rest, *lines):
+            best = min(lines, key=lambda line: len(lacking(rest, line))) if rest else None
+            found[row.id] = best and best[:_EXCERPT_LENGTH]
+    return found
 
 
-def _listed(row: AnyRow, now: datetime) -> Json:
+def _listed(row: AnyRow, business: Business, now: datetime) -> Json:
     return {
         "meetingId": row.id,
         "title": row.title,
@@ -136,13 +176,18 @@ def _listed(row: AnyRow, now: datetime) -> Json:
         "startsAt": row.starts_at,
         "endedAt": row.ended_at,
         "closed": row.closed,
+        "schedule": business.schedule,
+        "unresolved": business.unresolved,
     }
 
 
-async def _decision_counts(ledger: Ledger, meeting_ids: list[str]) -> dict[str, dict[str, int]]:
-    keys = _DECISIONS.c.meeting_id, _DECISIONS.c.status
-    query = select(*keys, func.count()).where(keys[0].in_(meeting_ids)).group_by(*keys)
-    counts: dict[str, dict[str, int]] = defaultdict(dict)
-    for meeting_id, status, count in await ledger.rows(query):
-        counts[meeting_id][status] = count
+async def _decision_counts(ledger: Ledger, meeting_ids: list[str]) -> dict[str, Json]:
+    row = _DECISIONS.c
+    keys = row.meeting_id, row.status
+    unheard = func.count().filter(row.status == "hung", row.document.contains('"retry":true'))
+    query = select(*keys, func.count(), unheard).where(keys[0].in_(meeting_ids)).group_by(*keys)
+    counts: dict[str, Json] = defaultdict(lambda: {"decisions": {}, "unheard": 0})
+    for meeting_id, status, count, retried in await ledger.rows(query):
+        counts[meeting_id]["decisions"][status] = count
+        counts[meeting_id]["unheard"] += retried
     return counts

@@ -43,7 +43,9 @@ def memory_filter(text: str | None) -> str | None:
 
 @app.command("list")
 def list_(
-    search: Annotated[str | None, typer.Option(help="Words in the title or memory.")] = None,
+    search: Annotated[
+        str | None, typer.Option(help="Words in the title, memory or agenda.")
+    ] = None,
     since: Annotated[str | None, typer.Option(metavar="DATE", help="Such as 2026-01-31.")] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="Includes that day.")] = None,
     juror: Annotated[str | None, typer.Option(help="Only where this juror was invited.")] = None,

@@ -1,6 +1,5 @@
 """Calling a meeting, and calling it off."""
 
-import json
 from dataclasses import replace
 
 from pydantic import Field
@@ -8,7 +7,6 @@ from pydantic import Field
 from curation.decisions.plan import Plan, plan_of
 from meetings.appending import Conflict
 from mesh.access.allowance import charged
-from mesh.access.callers import digest
 from mesh.jury.selection import is_local
 from mesh.operations.following import InMeeting, look
 from mesh.operations.registry import Request, operation
@@ -51,8 +49,7 @@ async def create_meeting(request: Request, arguments: NewMeeting) -> Created:
     if draft.plan and not request.caller.has("admin") and _chose_the_jury(settings, draft):
         draft = replace(draft, plan=draft.plan.model_copy(update={"unofficial": True}))
     at_stake = 0 if all(map(is_local, draft.jury.values())) else draft.spec.budget.usd
-    # The key names the meeting, so that a retry on any replica finds the first attempt's.
-    keyed_id = request.key and digest(json.dumps([request.caller.name, request.key]))[:12]
+    keyed_id = request.keyed_meeting_id
     try:
         cap = settings.file.limits.token_usd
         async with charged(runtime.clerk, request.caller, at_stake, cap) as charge:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from pydantic import Field
 
+from agents.credentials import masked
 from curation.records.record import meeting_record
 from curation.records.verify_record import check_meeting
 from meetings.catalogue import MeetingFilter, Period, Words, find_meetings
@@ -51,7 +52,7 @@ async def list_meetings(request: Request, arguments: Listing) -> MeetingPage:
     """
     clerk = request.runtime.clerk
     meetings, total = await find_meetings(
-        clerk.ledger, arguments, clerk.clock(), arguments.offset, arguments.limit
+        clerk.ledger, arguments, clerk.clock(), arguments.offset, arguments.limit, masked
     )
     for meeting in meetings:
         meeting["phase"] = None

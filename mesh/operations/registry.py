@@ -1,11 +1,12 @@
 """An operation is declared once, and REST and MCP both serve it, under the same role check."""
 
 import inspect
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
-from mesh.access.callers import Caller, Role
+from mesh.access.callers import Caller, Role, digest
 from mesh.runtime import Runtime
 from protocols.model import Model
 
@@ -18,6 +19,11 @@ class Request:
     caller: Caller
     key: str | None = None
     """The caller's idempotency key, if it gave one."""
+
+    @property
+    def keyed_meeting_id(self) -> str | None:
+        """The key names the meeting, so that a retry on any replica finds the first attempt's."""
+        return digest(json.dumps([self.caller.name, self.key]))[:12] if self.key else None
 
 
 class Nothing(Model):

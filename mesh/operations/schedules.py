@@ -102,11 +102,12 @@ async def resume_schedule(request: Request, arguments: OfSchedule) -> Schedule:
     return await schedule_report(schedules, row)
 
 
-@operation(role="admin", tool="mesh_run_schedule", route="POST /schedules/{name}/run")
+@operation(role="admin", tool="mesh_run_schedule", route="POST /schedules/{name}/run", keyed=True)
 async def run_schedule(request: Request, arguments: OfSchedule) -> ScheduleStarted:
     """Call a schedule's meeting now, as an extra run. Follow it with mesh_get_meeting."""
     row = await Schedules(request.runtime.ledger).named(arguments.name)
-    return ScheduleStarted(name=row.name, meeting_id=await run_now(request.runtime, row))
+    meeting_id = await run_now(request.runtime, row, request.keyed_meeting_id)
+    return ScheduleStarted(name=row.name, meeting_id=meeting_id)
 
 
 @operation(role="admin", tool="mesh_remove_schedule", route="DELETE /schedules/{name}")

@@ -17,7 +17,7 @@ from mesh.service.scheduled_meeting import next_meeting, schedule_report
 from mesh.service.webhook import failed_run
 from mesh.tasks import KeyedTasks, alongside, repeat
 from mesh.views.schedules import ScheduleList, ScheduleStatus
-from protocols.errors import MeshError, Refusal
+from protocols.errors import MeshError, NotFound, Refusal
 
 log = logging.getLogger(__name__)
 
@@ -75,12 +75,20 @@ async def run_if_due(runtime: Runtime, schedule: ScheduleRow) -> None:
             await _start(runtime, schedule, by_hand=False)
 
 
-async def run_now(runtime: Runtime, schedule: ScheduleRow) -> str:
-    """An extra run, paused or not, which leaves the next due time alone. Returns its meeting."""
+async def run_now(runtime: Runtime, schedule: ScheduleRow, keyed_id: str | None = None) -> str:
+    """An extra run, paused or not, which leaves the next due time alone. Returns its meeting.
+
+    With `keyed_id` the meeting takes that id, and a retry finds it.
+    """
+    if keyed_id:
+        with suppress(NotFound):
+            if (await runtime.clerk.state(keyed_id)).charter.plan.get("schedule") != schedule.name:
+                raise Refusal("idempotency", "That key was used for a different meeting")
+            return keyed_id
     if meeting_id := await Schedules(runtime.ledger).under_way(schedule):
         raise Refusal("overlap", f"{schedule.name} is still running, as meeting {meeting_id}")
     try:
-        run = await _start(runtime, schedule, by_hand=True)
+        run = await _start(runtime, schedule, by_hand=True, meeting_id=keyed_id)
     except Conflict:
         raise Refusal("overlap", f"{schedule.name} has just been started elsewhere") from None
     if run.meeting_id is None:
@@ -88,7 +96,9 @@ async def run_now(runtime: Runtime, schedule: ScheduleRow) -> str:
     return run.meeting_id
 
 
-async def _start(runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool) -> RunRow:
+async def _start(
+    runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool, meeting_id: str | None = None
+) -> RunRow:
     schedules = Schedules(runtime.ledger)
     try:
         draft = await next_meeting(runtime, schedule, by_hand=by_hand)
@@ -106,7 +116,7 @@ async def _start(runtime: Runtime, schedule: ScheduleRow, *, by_hand: bool) -> R
     if not by_hand and all(row.id != schedule.id for row in await schedules.due(now)):
         raise Conflict
     run = next_run(schedule, now, by_hand=by_hand)
-    run.meeting_id = new_meeting_id()
+    run.meeting_id = meeting_id or new_meeting_id()
     await convene(
         runtime,
         draft,

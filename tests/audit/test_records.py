@@ -98,6 +98,14 @@ async def test_no_route_shows_a_sealed_ballot(runtime):
     assert (await ask(runtime, "mesh_verify_record", meetingId=meeting_id))["underWay"]
 
 
+async def test_a_search_finds_a_topic_but_cannot_guess_at_a_credential_in_it(runtime):
+    secret = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zC3"
+    await runtime.clerk.convene(spec(agenda=[{"topic": f"Révoquer {secret} today"}]))
+    (found,) = (await ask(runtime, "mesh_list_meetings", search="RÉVOQUER"))["meetings"]
+    assert found["excerpt"].startswith("Révoquer") and secret not in found["excerpt"]
+    assert (await ask(runtime, "mesh_list_meetings", search=secret[:10]))["total"] == 0
+
+
 async def test_listing_filters_and_pages(either_ledger, runtime, tmp_path):
     held, _ = await divided_meeting(runtime, studio(tmp_path))
     clerk, tomorrow = runtime.clerk, utcnow() + timedelta(days=1)
@@ -115,7 +123,7 @@ async def test_listing_filters_and_pages(either_ledger, runtime, tmp_path):
     assert await found(search="%") == await found(juror="adam") == [live]
     assert await found(when="upcoming") == await found(since=str(tomorrow.date())) == [upcoming]
     assert await found(when="past") == await found(juror="Ada", until=str(utcnow().date()))
-    assert await found(outcome="cancelled") == [dropped]
+    assert await found(outcome="cancelled") == await found(search="cancelled") == [dropped]
     assert (await found(memory="memory.jsonl"), await found(memory="y.jsonl")) == ([held.id], [])
     page = await ask(runtime, "mesh_list_meetings", limit=3)
     rest = await ask(runtime, "mesh_list_meetings", limit=3, cursor=page["nextCursor"])

@@ -21,6 +21,10 @@ class ListedMeeting(MeetingHeading):
     closed: bool
     decisions: dict[str, int] = Field(description="How many there are in each status.")
     phase: str | None
+    schedule: str | None = Field(description="The schedule that called it.")
+    unheard: int = Field(description="How many of the hung only lacked ballots.")
+    unresolved: int = Field(description="Topics and general motions with nothing agreed.")
+    excerpt: str | None = Field(description="The topic or resolution that a search found.")
 
 
 class MeetingPage(Page):
