@@ -2,6 +2,7 @@
 
 import { get } from "./core/api.js";
 import { render } from "./core/dom.js";
+import { watch } from "./core/storage.js";
 import { Visit } from "./core/visit.js";
 import { Masthead } from "./masthead.js";
 import { meetingPage } from "./meeting/page.js";
@@ -14,6 +15,7 @@ import { reviewPage } from "./pages/review.js";
 import { schedulesPage } from "./pages/schedules.js";
 import { signInForm } from "./pages/sign-in.js";
 import { schedulePage, startPage } from "./pages/start.js";
+import { closeDialogs } from "./parts/actions.js";
 import { failure, loading } from "./parts/states.js";
 
 const ROUTES = [
@@ -50,6 +52,8 @@ const shell = {
 
 function askForToken() {
   me = null;
+  closeDialogs();
+  document.getElementById("notices").replaceChildren();
   document.title = "Sign in · Jury Mesh";
   masthead.update({ me, connected: true });
   render(page, signInForm(restart));
@@ -58,6 +62,7 @@ function askForToken() {
 
 function restart() {
   me = null;
+  masthead.update({ me });
   return navigate();
 }
 
@@ -72,7 +77,9 @@ async function navigate() {
   page.classList.toggle("narrow", Boolean(route?.narrow));
   masthead.update({ section: route?.section, connected: true });
   try {
-    current.me = me ??= await get("me");
+    current.me = me ?? (await get("me"));
+    if (current.over) return;
+    me = current.me;
     masthead.update({ me });
     masthead.recount();
     if (route) await route.open(current);
@@ -87,4 +94,5 @@ addEventListener("hashchange", () => {
   scrollTo(0, 0);
   page.focus({ preventScroll: true });
 });
+watch("token", restart);
 navigate();

@@ -1,5 +1,7 @@
 """Signing in with a token and losing the server, in Chromium against a real server."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -35,7 +37,10 @@ def test_a_token_opens_the_page_and_its_feed_until_it_is_revoked(page, watch, se
 
     page.goto(f"/#/meetings/{meeting_id}")
     sign_in(page, "not-a-token")
-    expect(page.get_by_role("alert")).to_contain_text("Not done")
+    expect(page.locator(".field").get_by_role("alert")).to_have_text(
+        "This server does not know that token. It may be mistyped, or revoked."
+    )
+    expect(page.get_by_label("Token")).to_have_attribute("aria-invalid", "true")
     with page.expect_websocket():
         sign_in(page, f" {token}\u200b ")
     expect(page.get_by_role("heading", level=1)).to_have_text("Private")
@@ -50,8 +55,23 @@ def test_a_token_opens_the_page_and_its_feed_until_it_is_revoked(page, watch, se
     assert server.cli("token", "revoke", "Reader").returncode == 0
     sign_in(page, ADMIN)
     expect(page.get_by_role("button", name="Cancel meeting")).to_be_visible()
-    page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
+
+    server.create_token("Onlooker", "viewer")
+    page.goto("/#/start")
+    expect(page.get_by_role("checkbox", name="admin Outside agent")).to_be_visible()
+    expect(page.get_by_role("checkbox", name=re.compile("Outside agent"))).to_have_count(1)
+
+    second = page.context.new_page()
+    with second.expect_websocket() as feed:
+        second.goto(f"/#/meetings/{meeting_id}")
+    jury.act("admin", meeting_id, "ready")
+    expect(second.locator("[aria-current=step]")).to_contain_text("Introduction")
+    second.get_by_role("button", name="Cancel meeting").click()
+    with feed.value.expect_event("close"):
+        page.get_by_role("button", name="Sign out").click()
+    for tab in (page, second):
+        expect(tab.get_by_role("heading", level=1)).to_have_text("Sign in")
+        expect(tab.locator(".caller, dialog")).to_have_count(0)
     assert ADMIN not in page.evaluate("JSON.stringify(localStorage)")
 
 
@@ -72,7 +92,7 @@ def test_the_page_outlives_a_crash_of_the_server(page, watch, server, jury):
     server.start()
     jury.sit(meeting_id, lambda *_: "graph")
 
-    expect(cells).to_have_text(["Files", "Graph"])
+    expect(cells).to_have_text(["files", "graph"])
     expect(page.get_by_text("Reconnecting…")).to_be_hidden()
     expect(page.locator(".heading .status")).to_have_text("Completed")
     events = server.get(f"/meetings/{meeting_id}/events")["events"]

@@ -255,7 +255,7 @@ def test_a_schedule_is_made_paused_run_and_removed(page, watch, server, jury):
     page.get_by_role("textbox", name="Cron line").fill("61 * * * *")
     watch.excuse("status of 400")
     page.get_by_role("button", name="Save the schedule").click()
-    expect(page.get_by_role("alert")).to_contain_text("cron")
+    expect(page.get_by_role("alert")).to_contain_text("Bad minute")
 
     page.get_by_label("Repeats").select_option("Every Friday")
     page.get_by_label("At", exact=True).fill("04:30")

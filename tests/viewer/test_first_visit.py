@@ -26,6 +26,12 @@ def test_a_memory_curated_by_path_can_be_picked(page, server, tmp_path, monkeypa
         expect(page.get_by_role("heading", level=1)).to_have_text(address.title())
         expect(page.locator("main code").first).to_have_text("mesh curate PATH")
 
+    for address, title in (("start", "Start a jury"), ("schedules/new", "Schedule a jury")):
+        page.goto(f"/#/{address}")
+        expect(page.get_by_role("heading", level=1)).to_have_text(title)
+        typed = ["mesh curate PATH", "mesh init", "mesh serve", "export ANTHROPIC_API_KEY=…"]
+        expect(page.locator(".callout code:visible")).to_have_text([*typed, "mesh serve"])
+
     memory = write_memory(tmp_path / "loose.jsonl", Harbour=NOTES)
     monkeypatch.setenv("MESH_HOME", str(server.home))
     # Playwright keeps an event loop of its own running in this thread.
@@ -64,10 +70,11 @@ def test_a_memory_curated_by_path_can_be_picked(page, server, tmp_path, monkeypa
 def test_changed_settings_ask_for_a_restart(page, server):
     for address, settings, typed in (
         ("memory", "[memories.notes]\nsource = 'notes'", ["mesh serve"]),
+        ("start", "[memories.notes]\nsource = 'notes'", ["mesh serve"]),
         ("health", "[memories", ["mesh doctor", "mesh serve"]),
     ):
         server.config.write_text(settings)
         page.goto(f"/#/{address}")
-        expect(page.locator(".callout code")).to_have_text(typed)
+        expect(page.locator("main > .callout code")).to_have_text(typed)
     server.config.write_text("# A comment changes nothing.")
     assert server.get("/choices")["settings"] == "same"

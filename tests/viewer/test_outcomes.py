@@ -147,6 +147,9 @@ def test_a_queued_dry_run_is_cancelled_and_an_old_one_links_to_the_write(page, s
     expect(page.locator(".grid td.ballot > div")).to_have_text(["Cancelled"] * 3)
     expect(page.locator(".grid td.result")).to_have_text("Not heard")
     expect(page.get_by_role("button", name="For review")).to_have_count(0)
+    page.goto("/#/?search=First")
+    past = page.get_by_role("region", name="Past")
+    expect(past.locator(".status")).to_have_text(["Cancelled", "1 not heard"])
 
     jury.sit(second)
     third = jury.convene("Third", **terms, apply=True)

@@ -6,11 +6,12 @@ import { recall } from "./storage.js";
 const LEAST_SKEW_MS = 3_000;
 let skew = 0;
 
-/** `status` is 0 when no answer came. */
+/** `status` is 0 when no answer came. `rule` is the server's name for a refusal. */
 export class ApiError extends Error {
-  constructor(status, message) {
+  constructor(status, message, rule = null) {
     super(message);
     this.status = status;
+    this.rule = rule;
   }
 
   /** Whether waiting may mend it. A proxy answers 502 to 504 while the server restarts. */
@@ -31,13 +32,18 @@ export function get(route, query = {}, token = recall("token")) {
   return call("GET", given.length ? `${route}?${new URLSearchParams(given)}` : route, token);
 }
 
-export const post = (route, body = {}) => call("POST", route, recall("token"), body);
+/** Posting again with the same `key` does nothing twice, so a lost reply is safe to retry. */
+export const post = (route, body = {}, key) => call("POST", route, recall("token"), body, key);
 export const remove = (route) => call("DELETE", route, recall("token"));
 
-async function call(method, route, token, body) {
+// `crypto.randomUUID` is missing from a page that is served over plain HTTP.
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+async function call(method, route, token, body, key) {
   const headers = {
     ...(token && { Authorization: `Bearer ${token}` }),
     ...(body && { "Content-Type": "application/json" }),
+    ...(key && { "Idempotency-Key": key }),
   };
   let response, text;
   try {
@@ -48,15 +54,15 @@ async function call(method, route, token, body) {
   }
   const ahead = Date.parse(response.headers.get("Date")) - Date.now();
   skew = Math.abs(ahead) > LEAST_SKEW_MS ? ahead : 0;
-  if (!response.ok) throw new ApiError(response.status, complaint(response, text));
+  if (!response.ok) throw refusal(response, text);
   return JSON.parse(text);
 }
 
-function complaint(response, text) {
-  const fallback = `The server answered ${response.status} ${response.statusText}.`;
+function refusal({ status, statusText }, text) {
   try {
-    return JSON.parse(text).error ?? fallback;
+    const { error, rule } = JSON.parse(text);
+    return new ApiError(status, error.replace(/\.? \(rule: [\w-]+\)$/, "."), rule);
   } catch {
-    return fallback;
+    return new ApiError(status, `The server answered ${status} ${statusText}.`);
   }
 }

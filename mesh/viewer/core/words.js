@@ -7,6 +7,14 @@ const VERDICTS = new Map([
   ["b_supersedes_a", "B supersedes A"],
 ]);
 
+// The other verdicts and the phases that Jury Mesh itself names. Any more were worded by a person.
+const OWN_TERMS = new Set(
+  `yes no pass fail duplicate contradiction distinct same synonyms noise keep rewrite doubt
+  link unlink gather repoint create remove leave
+  GATHERING INTRODUCTION PRESENTATION DELIBERATION DISCUSSION CONSENSUS
+  NARRATIVE MODEL CONTRACTS MANIFEST SOLUTION`.split(/\s+/),
+);
+
 const UNITS = [
   ["year", 31_536_000],
   ["month", 2_592_000],
@@ -21,13 +29,20 @@ const dateOnly = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "sh
 const timeOnly = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const numbers = new Intl.NumberFormat("en");
 
-/** "no_quorum" and "NO_QUORUM" read "No quorum". Anything that a person worded is left alone. */
+/** "no_quorum" and "NO_QUORUM" read "No quorum". It is for our own terms, not for a person's. */
 export function label(term) {
   if (!/^([a-z_]+|[A-Z_]+)$/.test(term)) return term;
   return term[0].toUpperCase() + term.slice(1).toLowerCase().replaceAll("_", " ");
 }
 
-export const verdictName = (verdict) => VERDICTS.get(verdict) ?? label(verdict);
+export const phaseName = (name) => (OWN_TERMS.has(name) ? label(name) : name);
+
+/** The options that a person gave a motion stay as typed, even where one is a word of ours. */
+export function verdictName(verdict, { kind, options } = {}) {
+  if (kind === "general" && String(options) !== "yes,no") return verdict;
+  return VERDICTS.get(verdict) ?? (OWN_TERMS.has(verdict) ? label(verdict) : verdict);
+}
+
 export const number = (value) => numbers.format(value);
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const moment = (at) => dateAndTime.format(new Date(at));

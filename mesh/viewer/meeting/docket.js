@@ -6,7 +6,7 @@ import { ballotMark, medallion, status } from "../parts/marks.js";
 import { filters, pager } from "../parts/paging.js";
 import { empty } from "../parts/states.js";
 import { actionName, motionGist } from "./findings.js";
-import { awaitsAPerson } from "./fold.js";
+import { awaitsAPerson, dissenters } from "./fold.js";
 import { writtenLater } from "./hunk.js";
 
 const PAGE = 25;
@@ -21,7 +21,7 @@ const FILTERS = [
     "Changes",
     (motion) => ["carried", "applied", "undone"].includes(motion.decision?.status),
   ],
-  ["split", "Split", (motion) => motion.split || motion.tally?.dissent.length],
+  ["split", "Split", ({ split, tally }) => split || tally?.result === "hung" || tally?.dissent.length],
   ["waiting", "For review", ({ decision }) => decision && awaitsAPerson(decision)],
   ["unheard", "Not heard", ({ decision }) => decision?.retry],
 ];
@@ -172,13 +172,14 @@ function ballot(motion, juror) {
   const [first, last] = [cast[0], cast.at(-1)];
   const changed = first.verdict && last.verdict && first.verdict !== last.verdict;
   return [
-    h("span.revealed", { title: clip(last.reason, 400) }, ballotMark(last, motion.options)),
-    changed && h("p.aside", "was ", h("s", verdictName(first.verdict))),
-    (motion.tally ?? motion.split)?.dissent.includes(juror) && h("p.aside.dissents", "dissents"),
+    h("span.revealed", { title: clip(last.reason, 400) }, ballotMark(last, motion)),
+    changed && h("p.aside", "was ", h("s", verdictName(first.verdict, motion))),
+    dissenters(motion).includes(juror) && h("p.aside.dissents", "dissents"),
   ];
 }
 
-function result(meeting, { id, decision, tally, split, exhibit }, writtenIn) {
+function result(meeting, motion, writtenIn) {
+  const { id, decision, tally, split, exhibit } = motion;
   if (decision && writtenIn) return writtenLater(writtenIn);
   if (decision) {
     const link = { href: `#/decisions/${meeting.id}-${id}`, title: "Open the decision" };
@@ -191,7 +192,7 @@ function result(meeting, { id, decision, tally, split, exhibit }, writtenIn) {
   const guarded = Boolean(exhibit.fingerprint);
   if (tally?.result === "carried") {
     const word = guarded ? "agreed" : (RESOLUTIONS.get(tally.verdict) ?? "decided");
-    return [status(word), h("p.aside", verdictName(tally.verdict))];
+    return [status(word), h("p.aside", verdictName(tally.verdict, motion))];
   }
   if (tally?.result === "failed") return notHeard();
   if (tally) return status(tally.result === "hung" && guarded ? "split" : tally.result);

@@ -1,7 +1,16 @@
 // How each kind of event reads in the transcript.
 
 import { h } from "../core/dom.js";
-import { clip, count, duration, label, percent, timeOfDay, verdictName } from "../core/words.js";
+import {
+  clip,
+  count,
+  duration,
+  label,
+  percent,
+  phaseName,
+  timeOfDay,
+  verdictName,
+} from "../core/words.js";
 import { withCitations } from "../parts/citations.js";
 import { ballotMark, medallion } from "../parts/marks.js";
 import { actionName } from "./findings.js";
@@ -26,14 +35,14 @@ const REMARKS = {
     `The seals are broken${data.missing ? `, with ${count(data.missing, "ballot")} missing` : ""}.`,
   debate_closed: ({ data }) => `Debate closed: ${data.reason}`,
   meeting_resumed: () => "The meeting resumed, and its clocks started again.",
-  ruled: ({ actor, data }) =>
-    `${actor} ruled on ${data.motionId}: ${verdictName(data.verdict)}. ${data.note}`,
+  ruled: ({ actor, data: { motionId, verdict, note } }, { motions }) =>
+    `${actor} ruled on ${motionId}: ${verdictName(verdict, motions.get(motionId))}. ${note}`,
   write_ended: ({ actor, data }) =>
     `${data.motionId} ${data.status}${actor ? ` by ${actor}` : ""}. ${data.note}`,
 };
 
 const VIEWS = {
-  phase_started: ({ data }) => h("h3.divider.eyebrow", label(data.name)),
+  phase_started: ({ data }) => h("h3.divider.eyebrow", phaseName(data.name)),
   meeting_ended: ({ data }) => [h("h3.divider.eyebrow", "Adjourned"), h("p.remark", data.reason)],
   spoke: speech,
   tool_called: toolCall,
@@ -63,7 +72,7 @@ const VIEWS = {
         h(
           "header",
           h("strong", ballot.juror),
-          ballotMark(ballot, meeting.motions.get(data.motionId).options),
+          ballotMark(ballot, meeting.motions.get(data.motionId)),
         ),
         h("p.quoted", withCitations(ballot.reason, meeting.evidence)),
       ),
@@ -73,7 +82,9 @@ const VIEWS = {
 
 /** `context` is { meeting, threaded, openMotion }. */
 export function entryView(entry, context) {
-  const content = VIEWS[entry.type]?.(entry, context) ?? h("p.remark", REMARKS[entry.type](entry));
+  const content =
+    VIEWS[entry.type]?.(entry, context) ??
+    h("p.remark", REMARKS[entry.type](entry, context.meeting));
   return h("li", { "data-key": entry.seq }, content);
 }
 

@@ -5,6 +5,13 @@ export function awaitsAPerson({ status, retry, ruledBy } = {}) {
   return ["hung", "vetoed", "flagged"].includes(status) && !retry && !ruledBy;
 }
 
+/** Who was outvoted. In a tie between options nobody was, whomever a tally may name. */
+export function dissenters({ kind, tally, split }) {
+  const { result, counts = {}, dissent = [] } = tally ?? split ?? {};
+  const [most, next] = Object.values(counts).toSorted((a, b) => b - a);
+  return kind === "general" && result === "hung" && most === next ? [] : dissent;
+}
+
 export class Meeting {
   seq = 0;
   position = -1;

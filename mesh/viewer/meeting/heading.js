@@ -1,10 +1,10 @@
 // A meeting's title and standing, and what can be done with it and its record.
 
-import { get, path, post } from "../core/api.js";
+import { get, path, post, serverNow } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, duration, label, memoryName, moment } from "../core/words.js";
 import { action, agree, attempt } from "../parts/actions.js";
-import { facts, status } from "../parts/marks.js";
+import { ended, facts, status } from "../parts/marks.js";
 import { callout } from "../parts/states.js";
 import { outcomes } from "./minutes.js";
 
@@ -24,13 +24,14 @@ export class Heading {
     this.redraw = redraw;
   }
 
-  view(meeting, replaying) {
+  view(meeting, replaying, turn) {
     const { spec, ending } = meeting;
+    const mark = replaying ? status("upcoming", "Replay") : standing(meeting, turn);
     const cutShort = ending && ending.outcome !== "completed";
     return [
       h(
         "header.heading",
-        h("div", h("h1", spec.title), h("p.muted", spec.purpose), about(meeting, replaying)),
+        h("div", h("h1", spec.title), h("p.muted", spec.purpose), about(meeting, mark)),
         h("div.actions", ending ? this.#afterwards(meeting) : this.#cancel(meeting)),
       ),
       cutShort && callout("doubt", "Ended early.", ending.reason),
@@ -61,11 +62,11 @@ export class Heading {
   }
 }
 
-function about(meeting, replaying) {
+function about(meeting, mark) {
   const { spec, ending, startsAt, beganAt, schedule, convener } = meeting;
   const seconds = ending && beganAt && (Date.parse(ending.at) - Date.parse(beganAt)) / 1000;
   return facts(
-    replaying ? status("upcoming", "Replay") : standing(meeting),
+    mark,
     spec.memory
       ? `${spec.apply ? "Curates" : "Dry run on"} ${memoryName(spec.memory)}`
       : "Discussion",
@@ -77,17 +78,14 @@ function about(meeting, replaying) {
   );
 }
 
-/** A meeting that ran its course is shown as completed only if it left nothing undone. */
-function standing(meeting) {
+function standing(meeting, turn) {
   const { ending, position, startsAt, motions } = meeting;
-  const upcoming = position < 0 && Date.parse(startsAt) > Date.now();
-  if (!ending) return status(upcoming ? "upcoming" : "live");
+  if (!ending && position >= 0) return status("live");
+  if (!ending && turn?.waiting) return status("upcoming", "Waiting");
+  if (!ending) return status(Date.parse(startsAt) > serverNow() ? "upcoming" : "live");
   const { undecided, unmoved } = outcomes(meeting);
   const unheard = [...motions.values()].filter(({ decision }) => decision?.retry).length;
-  const unresolved = undecided.length + unmoved.length;
-  if (ending.outcome !== "completed" || !(unheard + unresolved)) return status(ending.outcome);
-  const left = unheard ? `${count(unheard, "motion")} not heard` : `${unresolved} unresolved`;
-  return status("hung", `Ended with ${left}`);
+  return ended({ outcome: ending.outcome, unheard, unresolved: undecided.length + unmoved.length });
 }
 
 /** Why jurors gave no ballot or report, such as a refused key, in the provider's words. */

@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { withCitations } from "../parts/citations.js";
 import { medallion, status, verdict } from "../parts/marks.js";
+import { dissenters } from "./fold.js";
 
 const MOST_LISTED = 50;
 
@@ -23,11 +24,12 @@ export function minutes(meeting) {
   if (!meeting.ending || !(general.length + unmoved.length)) return null;
   const dissents = general.flatMap((motion) =>
     (motion.rounds.at(-1) ?? [])
-      .filter((ballot) => motion.tally?.dissent.includes(ballot.juror))
+      .filter((ballot) => dissenters(motion).includes(ballot.juror))
       .map((ballot) => dissent(meeting, motion, ballot)),
   );
   const topic = ({ topic, description }) => {
-    const settled = agreed.some((motion) => motion.topic === topic);
+    const on = (motion) => motion.topic === topic;
+    const settled = agreed.some(on) && !undecided.some(on);
     return h(
       "li",
       h("p.quoted", topic, " ", settled ? status("decided") : status("hung", "Unresolved")),
@@ -73,11 +75,11 @@ function votes({ counts }) {
 }
 
 function agreement(motion) {
-  const { tally, options } = motion;
+  const { tally } = motion;
   return h(
     "li",
     resolution(motion),
-    h("p.fine", verdict(tally.verdict, options), " ", votes(tally)),
+    h("p.fine", verdict(tally.verdict, motion), " ", votes(tally)),
   );
 }
 
@@ -88,7 +90,7 @@ function dissent({ names, evidence }, motion, ballot) {
     h(
       "header",
       h("strong", ballot.juror),
-      verdict(ballot.verdict, motion.options),
+      verdict(ballot.verdict, motion),
       h("span.fine", `on ${motion.topic ?? motion.question}`),
     ),
     h("p.quoted", withCitations(ballot.reason, evidence)),

@@ -53,7 +53,7 @@ export async function meetingPage(visit) {
     const now = replay.meeting ? Date.parse(meeting.at) : serverNow();
     visit.show(
       meeting.spec.title,
-      heading.view(latest, Boolean(replay.meeting)),
+      heading.view(latest, Boolean(replay.meeting), turn),
       !replay.meeting && [changes.view(latest), minutes(latest)],
       h(
         "section.floor.card",

@@ -1,7 +1,7 @@
 // The order of business: each phase, and the time left in the current one.
 
 import { h } from "../core/dom.js";
-import { countdown, fromNow, label } from "../core/words.js";
+import { countdown, fromNow, phaseName } from "../core/words.js";
 
 const DAY_MS = 86_400_000;
 
@@ -17,7 +17,7 @@ export function phases(meeting, now, turn) {
       },
       h(
         "span.name",
-        label(phase.name),
+        phaseName(phase.name),
         current && meeting.attempt > 1 && `, try ${meeting.attempt}`,
       ),
       current &&

@@ -48,7 +48,7 @@ export async function decisionPage(visit) {
           h("h1", headline(decision)),
           facts(
             standingMark(decision),
-            decision.verdict && !decision.ruledBy && verdict(decision.verdict, decision.options),
+            decision.verdict && !decision.ruledBy && verdict(decision.verdict, decision),
             votes(decision.tally),
             memoryName(decision.memory),
             precedent &&

@@ -1,7 +1,7 @@
 // The fields that say when a schedule runs, and the cron line that they come to.
 
 import { h } from "../core/dom.js";
-import { field, input, select } from "../parts/forms.js";
+import { field, input, select, typed } from "../parts/forms.js";
 
 const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const CUSTOM = "custom";
@@ -16,7 +16,10 @@ const REPEATS = [
 
 export function recurrenceFields() {
   const time = field("At", input("time", { type: "time", value: "03:00", required: true }));
-  const cron = field("Cron line", input("cron", { placeholder: "0 3 * * MON", required: true }));
+  const cron = field(
+    "Cron line",
+    input("cron", { placeholder: "0 3 * * MON", maxlength: 300, required: true }),
+  );
   const offer = (custom) => {
     time.hidden = time.control.disabled = custom;
     cron.hidden = cron.control.disabled = !custom;
@@ -26,11 +29,17 @@ export function recurrenceFields() {
   const onchange = ({ target }) => offer(target.value === CUSTOM);
   return h(
     "div.fields",
-    field("Schedule's name", input("name", { required: true, placeholder: "weekly" })),
+    field(
+      "Schedule's name",
+      input("name", { required: true, maxlength: 120, placeholder: "weekly" }),
+    ),
     field("Repeats", select({ name: "repeats", onchange }, REPEATS, "* * MON")),
     time,
     cron,
-    field("Time zone", input("timezone", { value: here, list: "zones", required: true })),
+    field(
+      "Time zone",
+      input("timezone", { value: here, list: "zones", maxlength: 100, required: true }),
+    ),
     h(
       "datalist",
       { id: "zones" },
@@ -42,7 +51,7 @@ export function recurrenceFields() {
 export function recurrence(data) {
   const [hour, minute] = (data.get("time") ?? "").split(":").map(Number);
   return {
-    name: data.get("name").trim(),
+    name: typed(data, "name", "Give the schedule a name."),
     cron: data.get("cron") ?? `${minute} ${hour} ${data.get("repeats")}`,
     timezone: data.get("timezone").trim(),
   };

@@ -1,6 +1,6 @@
 // Recurring juries: when each next meets, how it last went, and running, pausing and removing it.
 
-import { get, path, post, remove } from "../core/api.js";
+import { get, newKey, path, post, remove } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { dollars, memoryName } from "../core/words.js";
 import { action, agree } from "../parts/actions.js";
@@ -10,6 +10,8 @@ import { callout, empty } from "../parts/states.js";
 const POLL_MS = 5_000;
 
 export async function schedulesPage(visit) {
+  const key = newKey();
+
   function controls({ name, paused }) {
     const button = (verb, work) =>
       action(verb, () => work().then(refresh), {
@@ -17,7 +19,7 @@ export async function schedulesPage(visit) {
         "aria-label": `${verb}: ${name}`,
       });
     const run = async () => {
-      const { meetingId } = await post(path`schedules/${name}/run`);
+      const { meetingId } = await post(path`schedules/${name}/run`, {}, path`${key}/${name}`);
       location.hash = `#/meetings/${meetingId}`;
     };
     const discard = async () =>
@@ -81,5 +83,6 @@ function summary({ name, explanation, timezone, memory, apply, budget, paused, n
 function latest({ meetingId, startedAt, outcome }) {
   const text = ["Last run ", when(startedAt)];
   const link = meetingId ? h("a", { href: `#/meetings/${meetingId}` }, text) : text;
-  return [link, " ", status(outcome ?? "live")];
+  // Only the meeting's own page can say whether one that ran its course left anything undone.
+  return [link, outcome !== "completed" && [" ", status(outcome ?? "live")]];
 }

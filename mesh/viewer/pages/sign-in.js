@@ -1,16 +1,20 @@
 // Asks for a token, and keeps it once the server has accepted it.
 
-import { ApiError, get } from "../core/api.js";
+import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { remember } from "../core/storage.js";
-import { field, form, input } from "../parts/forms.js";
+import { field, form, input, mistake } from "../parts/forms.js";
+
+const UNKNOWN = "This server does not know that token. It may be mistyped, or revoked.";
 
 export function signInForm(signedIn) {
   async function submit(data) {
     // Copying from a terminal or a message often brings spaces and invisible marks along.
     const token = data.get("token").replace(/[\s\p{Cf}]/gu, "");
-    if (!/^[!-~]+$/.test(token)) throw new ApiError(400, "That does not look like a token.");
-    await get("me", {}, token);
+    if (!/^[!-~]+$/.test(token)) throw mistake("token", "That does not look like a token.");
+    await get("me", {}, token).catch((error) => {
+      throw error.status === 401 ? mistake("token", UNKNOWN) : error;
+    });
     remember("token", token);
     signedIn();
   }

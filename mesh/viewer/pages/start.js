@@ -1,11 +1,12 @@
 // The forms that start a jury and that schedule one. They ask the same, but for the timing.
 
-import { ApiError, post } from "../core/api.js";
-import { h } from "../core/dom.js";
-import { label } from "../core/words.js";
-import { getChoices } from "../parts/choices.js";
-import { choice, field, form, group, input, select } from "../parts/forms.js";
-import { notify } from "../parts/states.js";
+import { ApiError, newKey, post, serverNow } from "../core/api.js";
+import { h, render } from "../core/dom.js";
+import { count, fromNow, label, phaseName } from "../core/words.js";
+import { getChoices, noJurorAdvice, noMemoryAdvice, settingsNotice } from "../parts/choices.js";
+import { choice, field, form, group, input, mistake, select, typed } from "../parts/forms.js";
+import { callout, notify } from "../parts/states.js";
+import { agendaField, agendaFrom } from "./agenda.js";
 import { recurrence, recurrenceFields } from "./recurrence.js";
 
 const PURPOSE = "Find what is repeated, outdated or out of place, and lose no true fact.";
@@ -17,35 +18,54 @@ const KINDS = {
   links: "Orphans, topics and dangling relations",
   noise: "Passing or empty notes",
   insights: "Reflections drawn from recent notes",
+  rewrites: "Statements that are better merged or reworded",
+  claims: "Guesses that are recorded as facts",
 };
 
+const STARTED_ALREADY =
+  "An earlier press did start a jury, before the form was changed: it is under Meetings. " +
+  "Press again to start this one as well.";
+
 export function startPage(visit) {
+  let key = newKey();
   return meetingForm(visit, {
     title: "Start a jury",
     submitText: "Start the jury",
-    timing: () =>
-      h(
-        "div.fields",
-        field(
-          "Starts at",
-          input("startsAt", { type: "datetime-local" }),
-          "Leave it empty to start now.",
-        ),
-      ),
+    back: "#/",
+    timing: startFields,
     async send(meeting, data) {
       const startsAt = data.get("startsAt")
         ? new Date(data.get("startsAt")).toISOString()
         : undefined;
-      const { meetingId } = await post("meetings", { ...meeting, startsAt });
-      location.hash = `#/meetings/${meetingId}`;
+      try {
+        const { meetingId } = await post("meetings", { ...meeting, startsAt }, key);
+        location.hash = `#/meetings/${meetingId}`;
+      } catch (error) {
+        if (error.rule !== "idempotency") throw error;
+        key = newKey();
+        throw new ApiError(error.status, STARTED_ALREADY);
+      }
     },
   });
+}
+
+function startFields() {
+  const caution = h("span.caution", { role: "status" });
+  function oninput({ target: { value } }) {
+    // The field counts whole minutes, so the present one is not yet past.
+    const past = Date.parse(value) + 60_000 < serverNow();
+    render(caution, past && `That was ${fromNow(value)}, so the jury would start at once.`);
+  }
+  const limits = { min: "1971-01-01T00:00", max: "2999-01-01T00:00" };
+  const control = input("startsAt", { type: "datetime-local", ...limits, oninput });
+  return h("div.fields", field("Starts at", control, ["Leave it empty to start now.", caution]));
 }
 
 export function schedulePage(visit) {
   return meetingForm(visit, {
     title: "Schedule a jury",
     submitText: "Save the schedule",
+    back: "#/schedules",
     timing: recurrenceFields,
     async send(meeting, data) {
       const { name } = await post("schedules", { ...meeting, ...recurrence(data) });
@@ -55,7 +75,7 @@ export function schedulePage(visit) {
   });
 }
 
-async function meetingForm(visit, { title, submitText, timing, send }) {
+async function meetingForm(visit, { title, submitText, back, timing, send }) {
   const choices = await getChoices();
   const curable = choices.memories.length > 0;
   const business = (value, checked, disabled) => ({
@@ -65,7 +85,6 @@ async function meetingForm(visit, { title, submitText, timing, send }) {
     checked,
     disabled,
   });
-  const noMemory = "Run mesh curate PATH once, or name one in mesh.toml and restart the server.";
   const element = form(
     (data) => send(meetingFrom(data), data),
     group(
@@ -75,7 +94,7 @@ async function meetingForm(visit, { title, submitText, timing, send }) {
         choice(
           business("curation", curable, !curable),
           "Curate a memory",
-          curable ? "Vote on what is repeated or out of place." : noMemory,
+          curable ? "Vote on what is repeated or out of place." : "There is none to curate yet.",
         ),
         choice(
           business("discussion", !curable),
@@ -84,6 +103,7 @@ async function meetingForm(visit, { title, submitText, timing, send }) {
         ),
       ),
     ),
+    !curable && callout("doubt", "No memory yet.", noMemoryAdvice(visit)),
     h("fieldset.stack", { name: "curation" }, curationFields(choices, visit.isAdmin)),
     h("fieldset.stack", { name: "discussion" }, discussionFields(choices)),
     juryFields(choices),
@@ -91,12 +111,12 @@ async function meetingForm(visit, { title, submitText, timing, send }) {
     h(
       "div.actions",
       h("button.button.primary", submitText),
-      h("a.button", { href: "#/" }, "Cancel"),
+      h("a.button", { href: back }, "Cancel"),
     ),
   );
   element.addEventListener("change", () => suit(element, choices));
   suit(element, choices);
-  visit.show(title, h("h1", title), h("section.card.padded", element));
+  visit.show(title, h("h1", title), settingsNotice(choices), h("section.card.padded", element));
 }
 
 /** Shows the fields of the chosen business. A disabled field is neither checked nor sent. */
@@ -124,8 +144,8 @@ function bar(box, barred) {
 }
 
 function curationFields({ memories, defaultMemory, kinds, defaults }, isAdmin) {
-  const amount = (name) =>
-    input(name, { type: "number", min: 0, value: defaults[name], required: true });
+  const amount = (name, max) =>
+    input(name, { type: "number", min: 0, max, value: defaults[name], required: true });
   const kind = ({ name, byDefault }) =>
     choice(
       { type: "checkbox", name: "kinds", value: name, checked: byDefault },
@@ -143,8 +163,8 @@ function curationFields({ memories, defaultMemory, kinds, defaults }, isAdmin) {
           defaultMemory,
         ),
       ),
-      field("Most motions", amount("maxMotions")),
-      field("Most changes", amount("maxChanges")),
+      field("Most motions", amount("maxMotions", 5_000)),
+      field("Most changes", amount("maxChanges", 1_000_000)),
     ),
     group(
       "Look for",
@@ -161,24 +181,25 @@ function curationFields({ memories, defaultMemory, kinds, defaults }, isAdmin) {
   ];
 }
 
-function discussionFields({ protocols }) {
-  const describe = ({ name, phases }) => [name, `${name}: ${phases.map(label).join(", ")}`];
-  const example = "How long should we keep logs?\nWhich queue do we adopt? | Redis | Kafka";
+function discussionFields({ protocols, jurors, participants }) {
+  const anyCanArgue = jurors.some((juror) => juror.canArgue) || participants.length > 0;
+  const describe = ({ name, phases }) => [name, `${name}: ${phases.map(phaseName).join(", ")}`];
   return [
+    !anyCanArgue && callout("doubt", "No jury yet.", noJurorAdvice()),
     field("Title", input("title", { required: true, maxlength: 200 })),
-    field("Purpose", input("purpose", { required: true })),
-    field(
-      "Agenda",
-      h("textarea", { name: "agenda", rows: 4, required: true, placeholder: example }),
-      "One topic a line. Add options after | to put them to the vote; otherwise a juror drafts a resolution.",
-    ),
+    field("Purpose", input("purpose", { required: true, maxlength: 20_000 })),
+    agendaField(),
     field("Protocol", select({ name: "protocol" }, protocols.map(describe), "default")),
   ];
 }
 
 function juryFields({ jurors, participants, defaults }) {
   const seat = (name, checked, detail) =>
-    choice({ type: "checkbox", name: "jurors", value: name, checked }, name, detail);
+    choice(
+      { type: "checkbox", name: "jurors", "data-sends": "invitedParticipants", value: name, checked },
+      name,
+      detail,
+    );
   const own = jurors.map(({ name, model, canArgue, standing }) =>
     seat(name, standing, canArgue ? model : "Local panel: votes, but cannot discuss"),
   );
@@ -205,6 +226,7 @@ function juryFields({ jurors, participants, defaults }) {
         "Quorum",
         input("quorum", {
           type: "number",
+          "data-sends": "requiredForQuorum",
           min: 1,
           placeholder: defaults.quorum ?? "Everyone invited",
         }),
@@ -215,17 +237,19 @@ function juryFields({ jurors, participants, defaults }) {
 }
 
 function meetingFrom(data) {
+  const business = data.get("business") === "curation" ? curationFrom(data) : discussionFrom(data);
   const invitedParticipants = data.getAll("jurors");
-  if (!invitedParticipants.length) throw new ApiError(400, "Choose at least one juror.");
-  return {
-    invitedParticipants,
-    requiredForQuorum: Number(data.get("quorum")) || undefined,
-    budget: Number(data.get("budget")),
-    ...(data.get("business") === "curation" ? curationFrom(data) : discussionFrom(data)),
-  };
+  const requiredForQuorum = Number(data.get("quorum")) || undefined;
+  if (!invitedParticipants.length) throw mistake("jurors", "Choose at least one juror.");
+  if (requiredForQuorum > invitedParticipants.length) {
+    const chosen = count(invitedParticipants.length, "juror");
+    throw mistake("quorum", `That is more than the ${chosen} chosen.`);
+  }
+  return { ...business, invitedParticipants, requiredForQuorum, budget: Number(data.get("budget")) };
 }
 
 function curationFrom(data) {
+  if (!data.has("kinds")) throw mistake("kinds", "Choose at least one thing to look for.");
   return {
     title: `Curation of ${data.get("memory")}`,
     purpose: PURPOSE,
@@ -239,22 +263,10 @@ function curationFrom(data) {
 }
 
 function discussionFrom(data) {
-  const agenda = data
-    .get("agenda")
-    .split("\n")
-    .map((line) =>
-      line
-        .split("|")
-        .map((part) => part.trim())
-        .filter(Boolean),
-    )
-    .filter((parts) => parts.length)
-    .map(([topic, ...options]) => ({ topic, options: options.length ? options : undefined }));
-  if (!agenda.length) throw new ApiError(400, "Give the agenda at least one topic.");
   return {
-    title: data.get("title"),
-    purpose: data.get("purpose"),
+    title: typed(data, "title", "Give the discussion a title."),
+    purpose: typed(data, "purpose", "Say what the discussion is for."),
     protocol: data.get("protocol"),
-    agenda,
+    agenda: agendaFrom(data),
   };
 }

@@ -1,7 +1,7 @@
 // The small marks that mean the same on every page: statuses, verdicts, jurors and times.
 
 import { h } from "../core/dom.js";
-import { fromNow, label, moment, verdictName } from "../core/words.js";
+import { count, fromNow, label, moment, verdictName } from "../core/words.js";
 
 const HUES = 6;
 
@@ -26,18 +26,27 @@ export function status(term, text = STATUS_NAMES.get(term) ?? label(term)) {
   return h("span.status", { "data-tone": toneOf(term) }, text);
 }
 
+/** A meeting that ran its course is shown as completed only if it left nothing undone. */
+export function ended({ outcome, unheard, unresolved }) {
+  if (outcome !== "completed" || !(unheard + unresolved)) return status(outcome);
+  const left = unheard ? `${count(unheard, "motion")} not heard` : `${unresolved} unresolved`;
+  return status("hung", `Ended with ${left}`);
+}
+
 /** An option that a meeting made up takes its colour from its place among the `options`. */
 function toneOf(term, options = []) {
   const byPlace = ["good", "ready", "doubt", "plain"][options.indexOf(term) % 4];
   return TONES.get(term) ?? byPlace ?? "plain";
 }
 
-export function verdict(term, options) {
-  return h("span.verdict", { "data-tone": toneOf(term, options) }, verdictName(term));
+/** `motion` may be a decision too. */
+export function verdict(term, motion) {
+  const tone = toneOf(term, motion?.options);
+  return h("span.verdict", { "data-tone": tone }, verdictName(term, motion));
 }
 
-export function ballotMark(ballot, options) {
-  if (ballot.verdict) return verdict(ballot.verdict, options);
+export function ballotMark(ballot, motion) {
+  if (ballot.verdict) return verdict(ballot.verdict, motion);
   const failures = {
     abstained: "Abstained",
     timeout: "Timed out",

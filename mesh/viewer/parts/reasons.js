@@ -36,7 +36,8 @@ export function standing(decision) {
   ];
 }
 
-export function reasons({ ballots, dissent, options }) {
+export function reasons(decision) {
+  const { ballots, dissent } = decision;
   const byJuror = Map.groupBy(ballots, (ballot) => ballot.juror);
   const names = [...byJuror.keys()];
   const opinion = ([juror, cast]) => {
@@ -51,7 +52,7 @@ export function reasons({ ballots, dissent, options }) {
       h(
         "header",
         h("strong", juror),
-        ballotMark(last, options),
+        ballotMark(last, decision),
         dissent.includes(juror) && h("span.tag", { "data-tone": "doubt" }, "Dissents"),
         changed && h("span.tag", { "data-tone": "ready" }, "Changed its vote"),
       ),
@@ -59,7 +60,7 @@ export function reasons({ ballots, dissent, options }) {
       cast
         .slice(0, -1)
         .filter((ballot) => !repeats(ballot, last))
-        .map((ballot) => earlier(ballot, options)),
+        .map((ballot) => earlier(ballot, decision)),
     );
   };
   return (
@@ -72,7 +73,7 @@ function repeats(ballot, last) {
   return ballot.verdict === last.verdict && ballot.reason === last.reason;
 }
 
-function earlier(ballot, options) {
+function earlier(ballot, decision) {
   const lead = `Round ${ballot.round} `;
-  return h("p.earlier.fine", lead, ballotMark(ballot, options), " ", withCitations(ballot.reason));
+  return h("p.earlier.fine", lead, ballotMark(ballot, decision), " ", withCitations(ballot.reason));
 }
