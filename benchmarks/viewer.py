@@ -11,6 +11,8 @@ import os
 import statistics
 import time
 
+import psutil
+
 from tests.curation_kit import write_memory
 from tests.server_kit import MeshServer
 from tests.services.programs import find_chromium
@@ -81,6 +83,7 @@ def browse(browser, address):
 
 def memories():
     print("One visit each. statements | shown after, longest task, its CPU | searching, likewise")
+    print("The last column is the server's CPU time for the whole visit.")
     settings = "".join(f'[memories.m{size}]\nsource = "{size}.jsonl"\n' for size in MEMORIES)
     with MeshServer(settings, flags=["--no-jury"]) as server, chromium(find_chromium()) as browser:
         for size in MEMORIES:
@@ -89,7 +92,10 @@ def memories():
                 for n in range(size // PER_SUBJECT)
             }
             write_memory(server.folder / f"{size}.jsonl", **notes)
+            serving = psutil.Process(server.process.pid)
+            before = sum(serving.cpu_times()[:2])
             visit = browse(browser, f"{server.url}/#/memory?memory=m{size}")
+            visit.append((sum(serving.cpu_times()[:2]) - before) * 1000)
             print(size, *(f"{each:.0f}" for each in visit), sep=" | ")
 
 

@@ -57,37 +57,46 @@ def _text_mark(statement: Statement) -> str:
     return _mark(statement.tenant, normalise(statement.text))
 
 
-def sight(snapshot: Snapshot, history: History, now: datetime) -> tuple[Snapshot, Sighted | None]:
-    """Give statements the time at which a meeting first saw them, and note what has changed.
+class Sightings:
+    """When a meeting first saw each text of a memory.
 
     A text gets no time if it has appeared twice, was retired before, or is a jury's own: a wrong
     order could lose a fact, and no order only asks more of the jury.
     """
-    known: Counter[str] = Counter()
-    first: dict[str, datetime | None] = {}
 
-    def follow(note: Sighted, at: datetime) -> None:
+    def __init__(self, history: History) -> None:
+        self.known: Counter[str] = Counter()
+        self.first: dict[str, datetime | None] = {}
+        for change in (each.change for each in history.applied() if each.change):
+            for statement in (*lost(change), *statements_in(change.effects.added)):
+                self.first[_text_mark(statement)] = None
+        for earlier in history.notes(Sighted):
+            self.follow(earlier.note, datetime.fromisoformat(earlier.at))
+
+    def follow(self, note: Sighted, at: datetime) -> None:
         appeared = note.appeared.split()
-        known.update(appeared)
-        known.subtract(note.vanished.split())
+        self.known.update(appeared)
+        self.known.subtract(note.vanished.split())
         for mark in appeared:
-            first[mark] = None if mark in first else at
+            self.first[mark] = None if mark in self.first else at
 
-    for earlier in (notes := history.notes(Sighted)):
-        follow(earlier.note, datetime.fromisoformat(earlier.at))
+    def first_seen(self, statement: Statement) -> datetime | None:
+        return self.first.get(_text_mark(statement))
+
+
+def sight(snapshot: Snapshot, history: History, now: datetime) -> tuple[Snapshot, Sighted | None]:
+    """Give statements the time at which a meeting first saw them, and note what has changed."""
+    seen = Sightings(history)
     marks = [_text_mark(each) for each in snapshot.statements]
-    held = Counter(marks)
+    held, known = Counter(marks), seen.known
     appeared, vanished = (" ".join(each.elements()) for each in (held - known, known - held))
     note = Sighted(appeared=appeared, vanished=vanished) if appeared or vanished else None
-    if not notes:
+    if not history.notes(Sighted):
         return snapshot, note
     if note:
-        follow(note, now)
-    for change in (each.change for each in history.applied() if each.change):
-        for statement in (*lost(change), *statements_in(change.effects.added)):
-            first[_text_mark(statement)] = None
+        seen.follow(note, now)
     dated = zip(snapshot.statements, marks, strict=True)
-    statements = [replace(each, first_seen=first[mark]) for each, mark in dated]
+    statements = [replace(each, first_seen=seen.first[mark]) for each, mark in dated]
     return replace(snapshot, statements=statements), note
 
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from agents.credentials import masked
 from curation.decisions.decision import Decision, Status
-from curation.decisions.examined import sight
+from curation.decisions.examined import Sightings
 from curation.decisions.history import History
 from curation.lineage.absorbed import wording
 from curation.memory.effects import statements_in
@@ -57,7 +57,7 @@ class Browsable:
 
     def __init__(self, snapshot: Snapshot, history: History, now: datetime) -> None:
         self.read_at = now
-        self.statements = sight(snapshot, history, now)[0].statements
+        self.statements = snapshot.statements
         self.skipped = [str(each) for each in snapshot.skipped]
         self.by_file = any(each.location for each in self.statements)
         self._mask = cache(masked)
@@ -66,8 +66,8 @@ class Browsable:
             _plain(" ".join((each.text, each.subject, place, *each.context)))
             for each, place in zip(self.statements, self._places, strict=True)
         ]
-        self._lineage = history.lineage()
-        self._decisions: dict[object, list[Decision]] = defaultdict(list)
+        self._lineage, self._sightings = history.lineage(), Sightings(history)
+        self._decisions: dict[tuple[str, str, str], list[Decision]] = defaultdict(list)
         self._authors: dict[object, str] = {}
         for decision in reversed(history.decisions):
             applied = decision.change if decision.status == "applied" else None
@@ -75,12 +75,13 @@ class Browsable:
             self._authors |= dict.fromkeys(added, decision.id)
             for key in added | {*map(wording, decision.case.statements)}:
                 self._decisions[key].append(decision)
+        judged = {subject for _, subject, _ in self._decisions}
         self.marked = {
             "disputed": {at for at, each in enumerate(self.statements) if each.disputed},
             "judged": {
                 at
-                for at, each in enumerate(self.statements if self._decisions else ())
-                if wording(each) in self._decisions
+                for at, each in enumerate(self.statements)
+                if each.subject in judged and wording(each) in self._decisions
             },
         }
 
@@ -111,8 +112,7 @@ class Browsable:
             location=masked(statement.location),
             source=statement.source,
             time=statement.time,
-            # What no meeting has seen yet is dated by this very read.
-            first_seen=None if statement.first_seen == self.read_at else statement.first_seen,
+            first_seen=self._sightings.first_seen(statement),
             written_in=self._authors.get(wording(statement)),
             read_only=statement.read_only,
             disputed=statement.disputed,

@@ -102,7 +102,7 @@ def test_quick_rulings_are_all_recorded_and_each_says_what_was_written(page, wat
     page.goto("/#/review")
     expect(page.locator(".queue mark").first).to_have_text(re.compile("^543[34]$"))
     covers = page.locator(".choice", has_text="covers")
-    expect(covers.locator("q")).to_have_text([re.compile(r"^….{0,30} port 543[34]\.$")] * 2)
+    expect(covers.locator("q")).to_have_text([re.compile(r"^….{0,40} port 543[34]\.$")] * 2)
     page.get_by_label("Your name").fill("Operator 7")
     page.get_by_label("Your name").blur()
 

@@ -1,7 +1,7 @@
 // One measure over time, from zero. A meeting's own effect is solid, and the drift between dashed.
 
 import { svg } from "../core/dom.js";
-import { day, moment } from "../core/words.js";
+import { day, moment, timeOfDay } from "../core/words.js";
 
 const [TOP, FOOT, HEIGHT] = [18, 78, 96];
 const MOST_DOTS = 30;
@@ -28,6 +28,8 @@ export function trendLine({ name: title, format }, points) {
       svg("title", `${moment(at)}, ${name}: ${format(value)}`),
     );
   const rule = (height) => svg("line.rule", { x1: 0, x2: "100%", y1: height, y2: height });
+  const [first, last] = [points[0].at, points.at(-1).at];
+  const tick = new Date(first).toDateString() === new Date().toDateString() ? timeOfDay : day;
   const spoken = `${title} went from ${format(values[0])} to ${format(values.at(-1))}, and was ${format(most)} at most.`;
   return svg(
     "svg",
@@ -43,11 +45,7 @@ export function trendLine({ name: title, format }, points) {
     ],
     points.map(segment),
     points.map(dot),
-    svg("text.faint.tick", { y: HEIGHT - 2 }, day(points[0].at)),
-    svg(
-      "text.faint.tick",
-      { x: "100%", y: HEIGHT - 2, "text-anchor": "end" },
-      day(points.at(-1).at),
-    ),
+    svg("text.faint.tick", { y: HEIGHT - 2 }, tick(first)),
+    svg("text.faint.tick", { x: "100%", y: HEIGHT - 2, "text-anchor": "end" }, tick(last)),
   );
 }

@@ -9,7 +9,7 @@ import { headline, sideBySide } from "../parts/exhibit.js";
 import { facts, status, verdict } from "../parts/marks.js";
 import { reasons, standing, standingMark } from "../parts/reasons.js";
 import { listenForKeys, rulingForm } from "../parts/ruling.js";
-import { rulingName } from "../parts/ruling-words.js";
+import { inPlainWords, marksADoubt, rulingName } from "../parts/ruling-words.js";
 import { shownToJurors } from "../parts/shown.js";
 import { callout } from "../parts/states.js";
 import { apply, undo } from "../parts/writes.js";
@@ -25,7 +25,7 @@ export async function decisionPage(visit) {
 
   function ruling(decision) {
     const form = rulingForm(visit, decision, (recorded) => recorded.then(refresh));
-    const waits = WAITING.includes(decision.status) && !decision.ruledBy;
+    const waits = (WAITING.includes(decision.status) || marksADoubt(decision)) && !decision.ruledBy;
     return waits ? form : h("details.overrule", h("summary.fine", "Overrule this decision"), form);
   }
 
@@ -77,7 +77,7 @@ export async function decisionPage(visit) {
           "History",
           h(
             "ol",
-            decision.history.map((each) => step(each, decision)),
+            decision.history.map((_, index) => step(decision, index)),
           ),
         ),
       ),
@@ -109,6 +109,7 @@ function beforeAndAfter({ before, after, effect, status }) {
   const lines = before
     ? { before, after }
     : { before: [...effect.kept, ...effect.removed], after: [...effect.kept, ...effect.added] };
+  if (!lines.before.length && !lines.after.length) return null;
   const afterTitle =
     { applied: "After", undone: "After, until it was undone" }[status] ?? "After, once applied";
   return card(
@@ -137,9 +138,11 @@ function column(title, lines, others, tag) {
   );
 }
 
-function step({ type, actor, at, status: standing, verdict: ruled, note }, decision) {
+function step(decision, index) {
+  const { type, actor, at, status: standing, verdict: ruled, note } = decision.history[index];
+  const said = note !== decision.history[index - 1]?.note && inPlainWords(note);
   const unnamed = standing === "vetoed" ? "by a guard" : "in the meeting";
   const by = actor ? `by ${actor}` : unnamed;
   const what = type === "ruled" ? `as ${actor} ruled: ${rulingName(ruled, decision)}` : by;
-  return h("li", h("p", status(standing), " ", what), h("p.fine", moment(at), note && `. ${note}`));
+  return h("li", h("p", status(standing), " ", what), h("p.fine", moment(at), said && `. ${said}`));
 }

@@ -23,7 +23,7 @@ const PERIODS = [
 const ALONE = [
   [
     "Notices alone",
-    "No other juror found it, of the motions found where it read beside others.",
+    "Only it found the motion, of all those found while it read with others.",
     "foundAlone",
     "findings",
   ],
@@ -159,7 +159,7 @@ function member({ name, models, family, meetings, ballots }, names) {
     h(
       "div",
       h("strong", name),
-      h("p.fine", models.join(", ") || (family === "unknown" ? "outside agent" : family)),
+      h("p.fine", models.join(", ") || (family === "unknown" ? "Model not stated" : family)),
       h("p.fine", `${count(ballots, "ballot")} in ${count(meetings, "meeting")}`),
     ),
   );

@@ -2,18 +2,10 @@
 
 import { h } from "../core/dom.js";
 import { clip, count, moment, verdictName } from "../core/words.js";
+import { dated } from "../parts/dated.js";
 import { facts, status } from "../parts/marks.js";
 
 const STEP = /^\d+[.)]$/;
-const dates = (timeZone) => new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone });
-const [localDates, utcDates] = [dates(), dates("UTC")];
-
-/** A date that the memory gives with no time is held as midnight UTC, and is that day anywhere. */
-function dated(what, at) {
-  const bare = Date.parse(at) % 86_400_000 === 0;
-  const day = (bare ? utcDates : localDates).format(new Date(at));
-  return h("time", { datetime: at, title: bare ? null : moment(at) }, `${what} ${day}`);
-}
 
 /** The statements in their order, with a heading wherever the subject or the section changes. */
 export function statementGroups(statements) {
@@ -43,7 +35,7 @@ function statementView(statement) {
       source && `From ${source}`,
       time ? dated("Recorded", time) : firstSeen && dated("First seen", firstSeen),
       writtenIn && h("a", { href: `#/decisions/${writtenIn}` }, "Written by a jury"),
-      readOnly && "Never edited",
+      readOnly && "Read-only",
     ),
     disputed && dispute(disputed),
     past(statement),

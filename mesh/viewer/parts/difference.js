@@ -25,7 +25,11 @@ function nodes(runs) {
 
 function shortened(runs, length) {
   if (runs.reduce((sum, { text }) => sum + text.length, 0) <= length) return runs;
-  const context = Math.round(length / 4);
+  const marks = runs.filter(({ mark }) => mark);
+  const spare = marks.reduce((left, { text }) => left - text.length, length);
+  // What is spare is shared out around the marks. A full stop after the last needs none of it.
+  const sides = Math.max(1, marks.length * 2 - (runs.at(-1).text.length < 4));
+  const context = Math.round(Math.max(length / 4, spare / (sides + 0.5)));
   const start = (text) => text.slice(0, context).replace(/\s+\S*$|\p{Cs}$/u, "");
   const end = (text) => text.slice(-context).replace(/^\S*\s+(?=\S)|^\p{Cs}/u, "");
   let room = length;

@@ -1,7 +1,8 @@
 // What a motion is about: in brief for a list, or side by side, with the differences marked.
 
 import { h } from "../core/dom.js";
-import { clip, count, moment } from "../core/words.js";
+import { clip, count } from "../core/words.js";
+import { dated } from "./dated.js";
 import { excerptDifferences, markDifferences } from "./difference.js";
 
 const GIST_LENGTH = 220;
@@ -97,7 +98,7 @@ function panel(name, text, { time } = {}, outcome = null) {
     h(
       "figcaption",
       h("span.eyebrow", name),
-      time && h("span.fine", `Recorded ${moment(time)}`),
+      time && h("span.fine", dated("Recorded", time, { withTime: true })),
       outcome && h("span.tag", { "data-tone": tone }, outcome),
     ),
     h("blockquote.quoted", text),

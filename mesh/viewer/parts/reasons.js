@@ -1,15 +1,15 @@
 // Why a decision stands as it does: any veto or note, and each juror's ballots and reasons.
 
 import { h } from "../core/dom.js";
-import { verdictName } from "../core/words.js";
 import { withCitations } from "./citations.js";
 import { ballotMark, medallion, status } from "./marks.js";
-import { marksADoubt, outcomeOf, rulingName } from "./ruling-words.js";
+import { inPlainWords, marksADoubt, outcomeOf, rulingName } from "./ruling-words.js";
 import { callout } from "./states.js";
 
 const LEADS = {
   hung: ["doubt", "Hung."],
-  flagged: ["doubt", "Flagged for attention."],
+  flagged: ["doubt", "Flagged as a contradiction."],
+  undone: ["plain", "Undone."],
   stale: ["stop", "Nothing was written."],
 };
 
@@ -25,9 +25,10 @@ export function standing(decision) {
   const [tone, lead] = LEADS[status] ?? ["plain", "Note."];
   // A write's own account takes the place of the decision's note, so the person's is looked up.
   const theirs = history.findLast(({ type }) => type === "ruled")?.note;
-  const flaggedOnly =
-    status === "flagged" && !ruledBy && `The jury found: ${verdictName(verdict)}. Both are kept.`;
-  const remark = status !== "vetoed" && ((note !== theirs && note) || flaggedOnly);
+  const unruled = status === "flagged" && !ruledBy && "Both stay until a person rules.";
+  const undone = status === "undone" && "No later jury will redo it.";
+  const account = note !== theirs && inPlainWords(note);
+  const remark = status !== "vetoed" && (account || unruled || undone);
   const unwritten = ruledBy && status === "carried" && outcomeOf(decision)[1];
   return [
     veto && callout("stop", "A guard vetoed the change.", veto),

@@ -4,13 +4,13 @@ import { h } from "../core/dom.js";
 import { clip, verdictName } from "../core/words.js";
 import { excerptDifferences } from "./difference.js";
 
-const EXCERPT = 72;
+const EXCERPT = 60;
 const SENTENCE = 160;
 
 /** In the order in which they are offered, each with what it does if it changes nothing. */
 const ON_A_CONTRADICTION = new Map([
-  ["a_supersedes_b", ["A is true", "Changes nothing, since B is never edited"]],
-  ["b_supersedes_a", ["B is true", "Changes nothing, since A is never edited"]],
+  ["a_supersedes_b", ["A is true", "Changes nothing, since B is read-only"]],
+  ["b_supersedes_a", ["B is true", "Changes nothing, since A is read-only"]],
   ["distinct", ["Both are true", "They do not conflict. Both stay"]],
   ["contradiction", ["Cannot tell", "Both stay, and count as an open contradiction"]],
 ]);
@@ -26,6 +26,14 @@ function isContradiction({ kind, action, ballots }) {
 export function rulingName(verdict, decision) {
   const plain = isContradiction(decision) && ON_A_CONTRADICTION.get(verdict)?.[0];
   return plain || verdictName(verdict, decision);
+}
+
+/** The record's account of a split names verdicts by their keys, as in "2 b_covers_a". */
+export function inPlainWords(note) {
+  return note.replace(
+    /(?<=^The jury split: .*)\b[ab]_(covers|supersedes)_[ab]\b/g,
+    (key) => `for ${verdictName(key)}`,
+  );
 }
 
 /** Each choice as { verdict, name, detail }. */
