@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from pydantic import ConfigDict
 from sqlalchemy import and_, or_, select, tuple_
@@ -19,7 +19,7 @@ from curation.kinds.case import Case
 from curation.lineage.absorbed import lost
 from curation.memory.changes import Add, Change
 from meetings.catalogue import about_memory
-from meetings.chain import stamp
+from meetings.chain import stamp, utcnow
 from meetings.clerk import Clerk
 from meetings.ledger import MEETINGS, AnyRow, Ledger
 from meetings.tables import DecisionRow, table
@@ -28,6 +28,7 @@ from protocols.limits import Name, OptionalText
 from protocols.model import Model
 
 _DECISIONS = table(DecisionRow)
+_STALE_LISTED = timedelta(days=7)
 
 
 class Judge(Model):
@@ -105,21 +106,25 @@ def _still_asked(waiting: list[Decision], rows: Sequence[AnyRow]) -> list[Decisi
 
 
 async def unwritten_rulings(ledger: Ledger) -> list[Decision]:
-    """The rulings whose change has yet to be written, in every memory, the oldest first."""
-    row = _DECISIONS.c
-    ruled = select(row.memory).where(row.status == "carried", row.document.contains('"ruledBy":"'))
+    """The rulings whose change has yet to be written, and then those that lately went stale.
+
+    A queued one goes stale with nobody watching, so it must not just leave the list.
+    """
+    row, lately = _DECISIONS.c, stamp(utcnow() - _STALE_LISTED)
+    owed = or_(row.status == "carried", and_(row.status == "stale", row.updated_at > lately))
+    ruled = select(row.memory).where(owed, row.document.contains('"ruledBy":"'))
     unwritten: list[Decision] = []
     for (memory,) in await ledger.rows(ruled.distinct()):
         history = await History.load(ledger, memory)
         unwritten += [
             each
             for each in history.decisions
-            if each.status == "carried"
-            and each.ruled_by
+            if each.ruled_by
+            and (each.status == "carried" or (each.status == "stale" and each.updated_at > lately))
             and not history.overruled(each)
-            and not written_elsewhere([each], history, datetime.fromisoformat(each.updated_at))
+            and not written_elsewhere([each], history, datetime.fromisoformat(each.bound_at or ""))
         ]
-    return sorted(unwritten, key=lambda each: each.updated_at)
+    return sorted(unwritten, key=lambda each: (each.status == "stale", each.updated_at))
 
 
 def change_for(case: Case, verdict: str) -> Change | None:

@@ -90,7 +90,7 @@ async def get_review_queue(request: Request, arguments: Queue) -> ReviewPage:
 
 @operation(role="viewer", route="GET /review/unwritten")
 async def list_unwritten_rulings(request: Request, arguments: Paged) -> ReviewPage:
-    """List the rulings whose change has yet to be written, the oldest first."""
+    """List the rulings whose change has yet to be written, and this week's stale ones."""
     unwritten = await unwritten_rulings(request.runtime.ledger)
     entries = [docket_entry(each) for each in arguments.page(unwritten)]
     return ReviewPage(decisions=entries, **arguments.place(len(unwritten)))

@@ -1,6 +1,7 @@
 """Ruling, undoing, scheduling and reading the figures in Chromium, against a real server."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -99,6 +100,7 @@ def test_quick_rulings_are_all_recorded_and_each_says_what_was_written(page, wat
     waiting = server.get("/review")["decisions"]
     kept, edited = (each["statements"][0]["subject"] for each in waiting[1:])
     write_memory(memory, **notes | {edited: ["The API is written in Go.", LONG]})
+    page.clock.pause_at(datetime.now(UTC) + timedelta(minutes=1))  # So that no notice fades.
     page.goto("/#/review")
     expect(page.locator(".queue mark").first).to_have_text(re.compile("^543[34]$"))
     covers = page.locator(".choice", has_text="covers")
@@ -133,6 +135,7 @@ def test_quick_rulings_are_all_recorded_and_each_says_what_was_written(page, wat
         expect(page.get_by_text("Recording…")).to_have_count(0)
     ruled = [server.get(f"/decisions/{each['id']}") for each in waiting]
     assert [each["status"] for each in ruled] == ["kept", "kept", "stale"]
+    expect(page.locator(".unwritten li")).to_contain_text(f"{ruled[2]['note']}By Operator 7")
     refusal.get_by_role("link").click()
     expect(page.locator(".heading .status")).to_have_text("Not written")
     expect(page.locator(".callout")).to_have_text(
@@ -172,7 +175,8 @@ def test_a_contradiction_is_settled_during_a_meeting_and_reopens(page, server, j
     page.get_by_role("radio", name="B is true").check()
     page.keyboard.press("Enter")
     expect(page.locator(".notice")).to_contain_text("as soon as the memory is free")
-    unwritten = page.get_by_role("region", name="Ruled, and not yet written")
+    unwritten = page.get_by_role("region", name="Ruled, and not written")
+    unwritten = unwritten.locator("li", has_text="on Staging")
     expect(unwritten).to_contain_text(re.compile("B is trueRetires A.*Waits for the memory"))
     unwritten.get_by_role("link").click()
     page.get_by_text("Overrule this decision").click()

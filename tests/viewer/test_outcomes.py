@@ -113,7 +113,7 @@ def test_a_reading_is_watched_and_its_diff_accepted_into_the_memory(page, server
     page.goto("/#/memory?memory=notes")
     page.get_by_role("button", name="deploys.md").click()
     survivor = page.locator(".statement", has_text=RELEASES[1])
-    expect(survivor.locator(".facts")).to_contain_text("deploys.md:8")
+    expect(survivor.locator(".facts")).to_contain_text(re.compile("deploys.md:8.*First seen"))
     survivor.get_by_text("Absorbed 1 statement").click()
     expect(survivor.locator("del")).to_have_text(RELEASES[0])
     page.get_by_role("button", name="All files").click()
@@ -130,6 +130,14 @@ def test_a_reading_is_watched_and_its_diff_accepted_into_the_memory(page, server
     ):
         expect(page.get_by_role("img", name=re.compile(spoken))).to_be_visible()
     expect(page.locator("figure", has_text="Blocks alone")).to_contain_text("Ben: Noise 1")
+
+    page.goto("/#/review")
+    page.get_by_role("button", name="Disputed").click()
+    page.get_by_label("Your name").fill("Operator 7")
+    page.get_by_role("radio", name="Lifts the marks").press("Space")
+    page.keyboard.press("Enter")
+    expect(page.locator(".notice").last).to_contain_text("Nothing is marked.")
+    assert server.get("/memories/notes/statements")["counts"]["disputed"] == 0
 
 
 def test_a_queued_dry_run_is_cancelled_and_an_old_one_links_to_the_write(page, server, jury):

@@ -1,4 +1,4 @@
-// The rulings whose change is not yet in the memory, and what each waits for.
+// The rulings whose change is not in the memory, and why not.
 
 import { h } from "../core/dom.js";
 import { count, memoryName } from "../core/words.js";
@@ -8,11 +8,12 @@ import { standingMark } from "../parts/reasons.js";
 import { effectInBrief, motionName, rulingName } from "../parts/ruling-words.js";
 import { apply } from "../parts/writes.js";
 
-const TITLE = "Ruled, and not yet written";
+const TITLE = "Ruled, and not written";
 
 export function unwrittenRulings(visit, { decisions, total }, refresh) {
   function row(decision) {
-    const { id, verdict, effect, ruledBy, queued } = decision;
+    const { id, verdict, effect, ruledBy, queued, note } = decision;
+    const stale = decision.status === "stale";
     const name = motionName(decision);
     const write = async () => `${name}: ${await apply(visit, id).finally(refresh)}`;
     return h(
@@ -22,10 +23,12 @@ export function unwrittenRulings(visit, { decisions, total }, refresh) {
         "div",
         h("p", h("a", { href: `#/decisions/${id}` }, name), `: ${rulingName(verdict, decision)}`),
         h("p.quoted", effectInBrief(effect, decision)),
+        stale && h("p.fine", note),
         facts(`By ${ruledBy}`, memoryName(decision.memory), when(decision.updatedAt)),
       ),
-      queued && standingMark(decision),
+      (queued || stale) && standingMark(decision),
       visit.isAdmin &&
+        !stale &&
         action("Write it now", write, { class: "small", "aria-label": `Write ${name}` }),
     );
   }

@@ -96,7 +96,10 @@ export async function reviewPage(visit) {
 
   function nothingOpen() {
     if (sending) return loading("Recording…");
-    const title = unwritten.total ? "Every motion is ruled on" : "Nothing waits for you";
+    const title =
+      unwritten.decisions[0]?.status === "carried"
+        ? "Every motion is ruled on"
+        : "Nothing waits for you";
     return h("div.card", empty(title, WHAT_COMES));
   }
 
@@ -113,7 +116,7 @@ export async function reviewPage(visit) {
         `${count(total, "motion waits", "motions wait")} for a person, the most valuable first. `,
       decision &&
         unwritten.total > 0 &&
-        `${count(unwritten.total, "ruling is", "rulings are")} not yet written.`,
+        `${count(unwritten.total, "ruling is", "rulings are")} not written.`,
     ];
     visit.show(
       "Review",
