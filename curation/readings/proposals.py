@@ -76,8 +76,10 @@ class Locator:
         statements, by = now(finding.statements), now(finding.by)
         parts: list[dict[str, object]]
         if action == "conflict":
-            first, *others = statements + by
-            parts = [{"statements": (first,), "by": (other,)} for other in others]
+            # Each statement meets one from the other side, and never one from its own.
+            ours, theirs = (statements, by) if by else (statements[:1], statements[1:])
+            pairs = [(each, theirs[0]) for each in ours] + [(ours[0], each) for each in theirs[1:]]
+            parts = [{"statements": (a,), "by": (b,)} for a, b in pairs]
         elif action == "rewrite":
             parts = [{"statements": statements, "by": by, "text": finding.text}]
             parts[0]["subject"] = finding.subject or statements[0].subject

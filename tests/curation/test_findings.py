@@ -343,6 +343,16 @@ async def test_names_terms_and_orphans_are_read(runtime, tmp_path):
     assert (await curate(runtime, memory, jurors, kinds=None)).calls == 0
 
 
+async def test_a_conflict_between_groups_pairs_nothing_on_one_side(runtime, tmp_path):
+    gas, power = ["The kiln burns gas", "It runs on propane"], ["It is electric", "It has no flame"]
+    memory = write_memory(tmp_path / "m.jsonl", Kiln=gas + power)
+    held = await curate(runtime, memory, readers(moves("conflict", *gas, by=power)))
+
+    pairs = [{each.text for each in decision.case.statements} for decision in held.decisions]
+    assert set().union(*pairs) == {*gas, *power}
+    assert all(pair & {*gas} and pair & {*power} for pair in pairs)
+
+
 async def test_a_motion_to_gather_names_every_member(runtime, tmp_path):
     notes = {"Kiln bricks": ["Are soft"], "Firing log": ["Is on paper"], "Cones": ["Are in a tin"]}
     memory = write_memory(tmp_path / "m.jsonl", **notes)
