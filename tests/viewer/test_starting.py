@@ -52,12 +52,12 @@ def titled(server, title):
 
 def test_a_discussion_is_corrected_at_its_fields_and_started_once(page, watch, server, jury):
     watch.excuse(LOST)
-    watch.excuse("status of 409")
     page.goto("/#/start")
     page.get_by_role("checkbox", name="Statements Repeated").uncheck()
     expect_mistake(page, "kinds", "Choose at least one thing to look for.")
 
     page.get_by_role("radio", name="Hold a discussion").check()
+    expect(page.locator(".callout")).to_contain_text("Or invite outside agents below.")
     agenda = page.get_by_role("textbox", name="Agenda")
     page.get_by_label("Title").fill("  ")
     page.get_by_label("Purpose").fill("Settle the platform")
@@ -105,6 +105,8 @@ def test_a_discussion_is_corrected_at_its_fields_and_started_once(page, watch, s
     expect(page.get_by_role("region", name="Dissent").locator("li")).to_have_text(
         [re.compile("CyDROPon The old queue")]
     )
+    sides = page.get_by_role("region", name="Unresolved").locator(".turn header")
+    expect(sides).to_have_text(["AdaAWS", "BenGCP", "Cyon_prem"])
     record = server.get(f"/meetings/{meeting_id}/record")
     assert [(each["motionId"], each["juror"]) for each in record["dissent"]] == [("m2", "Cy")]
     assert server.get(f"/meetings/{meeting_id}/verification")["valid"]
@@ -118,6 +120,18 @@ def test_a_discussion_is_corrected_at_its_fields_and_started_once(page, watch, s
     ):
         page.get_by_role("searchbox").fill(search)
         expect(row.locator(".excerpt")).to_have_text(excerpt)
+
+
+def test_an_even_tie_shows_no_dissenter_and_a_phase_keeps_its_name(page, jury):
+    phases = [{"name": "QA", "description": "", "speakingOrder": "open"}]
+    agenda = [{"topic": "Which editor?", "options": ["vi", "ed"]}]
+    terms = {"agenda": agenda, "protocol": {"phases": phases}, "invitedParticipants": JURORS[:2]}
+    meeting_id = jury.convene("Even", **terms)
+    jury.sit(meeting_id, lambda juror, *_: "vi" if juror == "Ada" else "ed", jurors=JURORS[:2])
+    page.goto(f"/#/meetings/{meeting_id}")
+    expect(page.locator(".grid td.ballot > div")).to_have_text(["vi", "ed"])
+    expect(page.get_by_role("region", name="Dissent")).to_have_count(0)
+    expect(page.locator(".phases .name")).to_have_text(["Gathering", "QA"])
 
 
 def test_a_form_that_is_changed_after_a_lost_reply_says_that_a_jury_started(

@@ -132,7 +132,7 @@ export class Docket {
       h(
         "th",
         { scope: "row" },
-        h("p.about", thread, about !== motion.question && h("span.eyebrow", clip(about, 60))),
+        h("p.about", thread, about !== motion.question && h("span.fine", clip(about, 60))),
         motionGist(motion),
         provenance(motion),
       ),

@@ -44,7 +44,7 @@ export function minutes(meeting) {
     part("Agreements", agreed.map(agreement), "Nothing was agreed."),
     part("Dissent", dissents),
     part("Unresolved", [
-      ...undecided.map(unresolved),
+      ...undecided.map((motion) => unresolved(meeting, motion)),
       ...unmoved.map((item) => undrafted(meeting, item)),
     ]),
   );
@@ -83,26 +83,34 @@ function agreement(motion) {
   );
 }
 
-function dissent({ names, evidence }, motion, ballot) {
+function dissent(meeting, motion, ballot) {
+  const about = h("span.fine", `on ${motion.topic ?? motion.question}`);
+  return h("li", position(meeting, motion, ballot, about));
+}
+
+function position({ names, evidence }, motion, ballot, about) {
   return h(
-    "li.turn",
+    "div.turn",
     medallion(ballot.juror, names),
-    h(
-      "header",
-      h("strong", ballot.juror),
-      verdict(ballot.verdict, motion),
-      h("span.fine", `on ${motion.topic ?? motion.question}`),
-    ),
+    h("header", h("strong", ballot.juror), verdict(ballot.verdict, motion), about),
     h("p.quoted", withCitations(ballot.reason, evidence)),
   );
 }
 
-function unresolved(motion) {
+function unresolved(meeting, motion) {
   const { tally } = motion;
   let cause = "The meeting ended before it was decided.";
   if (tally?.result === "hung") cause = `The jury did not agree: ${votes(tally)}.`;
   if (tally?.result === "failed") cause = "Too few valid ballots were cast.";
-  return h("li", resolution(motion), h("p.fine", cause));
+  // In a tie nobody is listed under Dissent, so every side's reason is given here.
+  const tied = tally?.result === "hung" && !dissenters(motion).length;
+  const sides = tied ? motion.rounds.at(-1).filter((ballot) => ballot.verdict) : [];
+  return h(
+    "li",
+    resolution(motion),
+    h("p.fine", cause),
+    sides.map((ballot) => position(meeting, motion, ballot)),
+  );
 }
 
 function undrafted({ failedDrafts }, { topic }) {

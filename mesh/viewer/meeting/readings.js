@@ -55,7 +55,7 @@ export class Readings {
         "li",
         { "data-key": name },
         medallion(name, meeting.names),
-        h("span.fine", name),
+        h("span", name),
         progress(meeting, reading, name),
       );
     const any = [...(found?.values() ?? [])].some((findings) => findings.length);
@@ -71,7 +71,7 @@ export class Readings {
       h("ul.readers", meeting.readers.map(reader)),
       any &&
         h(
-          "button.plain.fine",
+          "button.button.small",
           { onclick, "aria-expanded": open },
           open ? "Hide the findings" : "Show the findings",
         ),

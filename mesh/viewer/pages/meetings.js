@@ -85,7 +85,7 @@ export async function meetingsPage(visit) {
         type: "search",
         defaultValue: search,
         maxlength: 500,
-        placeholder: "Search titles, topics, schedules and statements",
+        placeholder: "Search topics, schedules and statements",
         "aria-label": "Search",
         oninput,
       }),

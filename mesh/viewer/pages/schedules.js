@@ -75,14 +75,14 @@ function summary({ name, explanation, timezone, memory, apply, budget, paused, n
     facts(
       paused ? status("paused") : nextAt && ["Next ", when(nextAt)],
       lastRun ? latest(lastRun) : "Not run yet",
+      // Only the meeting's own page can say whether one that ran its course left anything undone.
+      lastRun && lastRun.outcome !== "completed" && status(lastRun.outcome ?? "live"),
     ),
     lastRun?.error && callout("stop", "Its last run failed.", lastRun.error),
   );
 }
 
-function latest({ meetingId, startedAt, outcome }) {
+function latest({ meetingId, startedAt }) {
   const text = ["Last run ", when(startedAt)];
-  const link = meetingId ? h("a", { href: `#/meetings/${meetingId}` }, text) : text;
-  // Only the meeting's own page can say whether one that ran its course left anything undone.
-  return [link, outcome !== "completed" && [" ", status(outcome ?? "live")]];
+  return meetingId ? h("a", { href: `#/meetings/${meetingId}` }, text) : text;
 }

@@ -182,10 +182,10 @@ function curationFields({ memories, defaultMemory, kinds, defaults }, isAdmin) {
 }
 
 function discussionFields({ protocols, jurors, participants }) {
-  const anyCanArgue = jurors.some((juror) => juror.canArgue) || participants.length > 0;
+  const advice = [noJurorAdvice(), participants.length > 0 && " Or invite outside agents below."];
   const describe = ({ name, phases }) => [name, `${name}: ${phases.map(phaseName).join(", ")}`];
   return [
-    !anyCanArgue && callout("doubt", "No jury yet.", noJurorAdvice()),
+    !jurors.some((juror) => juror.canArgue) && callout("doubt", "No jury yet.", advice),
     field("Title", input("title", { required: true, maxlength: 200 })),
     field("Purpose", input("purpose", { required: true, maxlength: 20_000 })),
     agendaField(),
