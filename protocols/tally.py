@@ -68,8 +68,8 @@ def count_2(
 ) -> Tally:
     """Count as `count` does, but for two things.
 
-    Only every seat together overrules a guard's objection. And where a hung jury is split three
-    ways or more, with no side the largest, nobody is the dissenter.
+    Only every seat together overrules a guard's objection. And where no side of a hung jury is the
+    largest, nobody is the dissenter.
     """
     tally = count(spec, families, motion, ballots)
     votes = {ballot.juror: ballot.verdict for ballot in ballots if ballot.verdict is not None}
@@ -86,8 +86,6 @@ def count_2(
     _, backers = _strongest_removal(motion, votes)
     side = {juror: None if juror in backers else verdict for juror, verdict in votes.items()}
     sizes = Counter(side.values()).most_common()
-    if len(sizes) < 3:
-        return tally
     outnumbered = [juror for juror in votes if side[juror] != sizes[0][0]]
     dissent = tuple(outnumbered) if sizes[0][1] > sizes[1][1] else ()
     return tally.model_copy(update={"dissent": dissent})

@@ -84,6 +84,15 @@ def test_three_jurors_with_three_options_have_no_dissenter(rules, dissent):
     assert (tally.result, tally.dissent) == ("hung", dissent)
 
 
+@pytest.mark.parametrize(("rules", "dissent"), [(1, ("Ben",)), (2, ())])
+def test_an_even_split_has_no_dissenter(rules, dissent):
+    two = {"invitedParticipants": ("Ada", "Ben"), "agenda": THREE}
+    floor = Floor(rules=rules, **two).seat("Ada", "Ben").skip_to("PRESENTATION")
+    floor.vote(Ada="files", Ben="graph").skip_to("CONSENSUS").vote(Ada="files", Ben="graph")
+    tally = floor.state.motions["m1"].tally
+    assert (tally.result, tally.dissent) == ("hung", dissent)
+
+
 @pytest.mark.parametrize(("rules", "failure"), [(1, "timeout"), (2, "cancelled")])
 def test_a_cancel_is_no_jurors_timeout(rules, failure):
     floor = Floor(rules=rules).seat().skip_to("PRESENTATION").vote(Ada="files")
