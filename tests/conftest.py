@@ -137,12 +137,24 @@ def postgres_url(_postgres_server_url):
 
 
 @pytest.fixture(scope="session")
-def _neo4j_login():
+def neo4j_server():
+    """The Neo4j that was started for this process, or None if the tests were pointed at one."""
+    from tests.services.neo4j import URI_VARIABLE, Neo4jServer
+
+    if os.environ.get(URI_VARIABLE):
+        yield None
+    else:
+        with required(), Neo4jServer() as server:
+            yield server
+
+
+@pytest.fixture(scope="session")
+def _neo4j_login(neo4j_server):
     from tests.services.neo4j import PASSWORD_VARIABLE, URI_VARIABLE, Neo4jServer
 
-    password = os.environ.get(PASSWORD_VARIABLE) if os.environ.get(URI_VARIABLE) else None
-    with address_of(URI_VARIABLE, Neo4jServer) as uri:
-        yield uri, password or Neo4jServer.password
+    if neo4j_server:
+        return neo4j_server.url, neo4j_server.password
+    return os.environ[URI_VARIABLE], os.environ.get(PASSWORD_VARIABLE) or Neo4jServer.password
 
 
 @pytest.fixture

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 from sqlmodel import select
 
 from curation.decisions.decision import decisions_of
+from curation.decisions.examined import mark_of
+from curation.records.verify_record import check_ledger
 from meetings.record import signed_chain
 from meetings.schedules import RunRow
 from meetings.tables import MeetingRow
 from meetings.verify import verify
+from tests.faults.jurors import fingerprint
+from tests.meeting_kit import JURORS
 
 
 @dataclass
@@ -28,6 +32,8 @@ class Evidence:
     public_key: str
     meetings: list
     records: dict
+    findings: list
+    """What `mesh audit verify` finds in the whole ledger."""
     runs: list
     memories: dict
     talk: str
@@ -36,6 +42,11 @@ class Evidence:
     feed: list
     messages_sent: list
     messages_kept: list
+    readings: list
+    """The providers' own list of the readings that they were asked for."""
+    slept_through: list
+    forgeries: list
+    """What went wrong while a row of the ledger was edited."""
     complaints: list
     """What the harness met on the way: a stall, an exit, a traceback or a wrong status."""
 
@@ -50,6 +61,7 @@ async def read_ledger(runtime, memories):
         "public_key": runtime.clerk.notary.public_key,
         "meetings": [row.model_dump() for row in meetings],
         "records": {row.id: await signed_chain(runtime.ledger, row.id) for row in meetings},
+        "findings": await check_ledger(runtime.ledger, lambda: runtime.clerk.notary.public_key),
         "runs": [row.model_dump() for row in await runtime.ledger.find(select(RunRow))],
         "memories": memories,
     }
@@ -137,6 +149,52 @@ def every_record_verifies(evidence):
     for record in evidence.records.values():
         if not (finding := verify(record, evidence.public_key)).valid:
             yield f"Meeting {finding.meeting_id}: {finding.problem}"
+    yield from (f"Meeting {f.meeting_id}: {f.problem}" for f in evidence.findings if not f.valid)
+
+
+def no_edit_is_missed_or_built_on(evidence):
+    yield from evidence.forgeries
+
+
+def no_juror_pays_for_a_fault(evidence):
+    """Every call is answered and every worker comes back, so nothing may be missing."""
+    for meeting_id, record in evidence.records.items():
+        types = {event["type"] for event in record["events"]}
+        if meeting_id in evidence.slept_through and "meeting_resumed" not in types:
+            yield f"Meeting {meeting_id} slept, and its deadlines were not restarted."
+        for event in record["events"]:
+            closed = event["type"] in ("ballots_closed", "readings_closed")
+            failed = event["type"] in ("ballot_failed", "reading_failed", "turn_missed", "left")
+            if failed or (closed and event["data"]["missing"]):
+                yield f"Meeting {meeting_id} has {event['type']}: {str(event['data'])[:200]}"
+
+
+def recorded_readings(evidence):
+    """(memory, juror, reading, when it was recorded) for each juror's findings."""
+    for row in evidence.meetings:
+        lodged = {}
+        for event in evidence.records[row["id"]]["events"]:
+            data = event["data"]
+            if event["type"] == "reading_lodged":
+                lodged[data["reading"]["id"]] = data["reading"]
+            elif event["type"] == "findings_sealed":
+                yield row["memory"], event["actor"], lodged[data["readingId"]], event["at"]
+
+
+def no_recorded_reading_is_paid_for_twice(evidence):
+    last_asked = {each[:3]: each[3] for each in sorted(evidence.readings)}
+    times_read = Counter()
+    for memory, juror, reading, at in recorded_readings(evidence):
+        asked = last_asked.get((memory, juror, fingerprint(reading["text"])))
+        if asked is None or asked > at:
+            yield f"{juror}'s reading of {memory} was recorded at {at}, and last asked at {asked}."
+        times_read.update((memory, juror, mark) for mark in {*reading["exhibit"]["marks"].split()})
+    # A statement is new again only if its words were retired.
+    for name, memory in evidence.memories.items():
+        for decision in (each for each in memory.decisions if each.status == "applied"):
+            retired = {*map(mark_of, decision.change.retired)}
+            times_read.subtract((name, juror, mark) for juror in JURORS for mark in retired)
+    yield from (f"{key} was read as new again." for key, n in times_read.items() if n > 1)
 
 
 def service_returns_by_itself(evidence):
@@ -150,6 +208,9 @@ CHECKS = (
     no_schedule_fires_twice,
     every_meeting_ends_with_a_reason,
     every_record_verifies,
+    no_edit_is_missed_or_built_on,
+    no_juror_pays_for_a_fault,
+    no_recorded_reading_is_paid_for_twice,
     service_returns_by_itself,
 )
 

@@ -4,6 +4,7 @@ The harness forks every process from one that has imported this module, so that 
 spend ten seconds on imports.
 """
 
+import gc
 import importlib
 import os
 import sys
@@ -14,16 +15,28 @@ from pathlib import Path
 from agents.llm.hosted import load_litellm
 from curation.stores.file import store as file_store
 from curation.stores.graph.store import GraphStore
+from curation.stores.markdown import store as markdown_store
 from mesh.cli import main
 from mesh.operations import all_operations
 from tests.faults.memories import window
 
-PRELOADED = ("mesh.server.serving", "mesh.api", "openai.resources", "psycopg", "redis")
+PRELOADED = [
+    "mesh.server.serving",
+    "mesh.api",
+    "openai.resources",
+    "psycopg",
+    "redis",
+    "alembic.command",
+    "tokenizers",
+    "huggingface_hub.file_download",
+    "litellm.proxy._types",
+]
 
 load_litellm()
 all_operations()
 for module in PRELOADED:
     importlib.import_module(module)
+gc.freeze()
 
 
 def run(arguments, environment, folder, output):
@@ -37,6 +50,9 @@ def run(arguments, environment, folder, output):
     GraphStore.commit = _trapped(GraphStore.commit, Path(folder))
     file_store.FileStore.commit_all = _trapped(file_store.FileStore.commit_all, Path(folder))
     file_store.replace_if_unchanged = _in_window(file_store.replace_if_unchanged)
+    markdown = markdown_store.MarkdownStore
+    markdown.commit = _trapped(markdown.commit, Path(folder))
+    markdown_store._replace = _in_window(markdown_store._replace)
     sys.argv = ["mesh", *arguments]
     main()
 

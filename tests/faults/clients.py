@@ -16,7 +16,6 @@ from tests.faults.processes import wait_for
 
 GUEST = "admin"
 """The name of the token that MESH_ADMIN_TOKEN makes."""
-PROGRESS = ("spoke", "ballot_cast", "write_ended", "record_closed")
 TALK = {"name": "TALK", "description": "", "speakingOrder": "open", "phaseDuration": 86_400}
 
 
@@ -30,8 +29,14 @@ class Clients:
         """The text of each seq that a server acknowledged in the long meeting."""
         self.messages = []
         self.feed = []
-        self.last_progress = ""
-        """When a curation meeting last gained a speech, a ballot, a write or its signature."""
+        self.curation = None
+        """The meeting that the convener is following."""
+        self.terms = {}
+        """More terms for the next curations."""
+        self.resting = False
+        """While it is set, no new curation is called."""
+        self.prompted = threading.Event()
+        """Set it to have the speaker speak now."""
         self.errors = []
         self.retried = Counter()
         self._ports = itertools.cycle(ports)
@@ -74,9 +79,9 @@ class Clients:
         self.call("POST", f"/meetings/{self.talk}/ready", {})
         for step, pause in (
             (self._curate, 0),
-            (self._speak, 1),
+            (self._speak, 0),
             (self._watch, 0.2),
-            (self._writer.add_statement, 1),
+            (self._writer.add_statement, 3),
         ):
             self._threads.append(
                 threading.Thread(target=self._keep, args=(step, pause), daemon=True)
@@ -86,6 +91,7 @@ class Clients:
     def stop(self):
         """Returns the messages that the speaker, who sent them to itself, can still read."""
         self._stopping.set()
+        self.prompted.set()
         wait_for("The clients' last calls", lambda: not any(t.is_alive() for t in self._threads))
         self.call("POST", f"/meetings/{self.talk}/ready", {})
         found, query = [], {"limit": 500}
@@ -114,20 +120,23 @@ class Clients:
         return self.call("POST", "/meetings", terms)["meetingId"]
 
     def _curate(self):
+        while self.resting and not self._stopping.wait(0.2):
+            pass
         self._writer.add_subject()
-        meeting_id = self._convene(memory="shared", apply=True, kinds=["statements"])
+        terms = {"memory": "shared", "apply": True, "kinds": ["statements"]} | self.terms
+        meeting_id = self.curation = self._convene(**terms)
         after, closed = 0, False
         while not closed:
             page = self.call("GET", f"/meetings/{meeting_id}/events", after=after)
             for event in page["events"]:
                 self._saw(event)
-                if event["type"] in PROGRESS:
-                    self.last_progress = event["at"]
                 closed |= event["type"] == "record_closed"
             after = page["cursor"]
-            time.sleep(0 if closed else 0.3)
+            time.sleep(0 if closed else 0.5)
 
     def _speak(self):
+        self.prompted.wait(5)
+        self.prompted.clear()
         text = f"Remark {len(self.speeches)}"
         receipt = self.call("POST", f"/meetings/{self.talk}/speeches", {"content": text})
         self.speeches[receipt["seq"]] = text

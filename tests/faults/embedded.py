@@ -1,4 +1,4 @@
-"""Faults with nothing installed: SQLite, memory files, one server, and `mesh curate` beside it."""
+"""Faults with nothing installed: SQLite, two memories, one server, and `mesh curate` beside it."""
 
 import signal
 import threading
@@ -6,7 +6,6 @@ import time
 from contextlib import contextmanager
 
 from tests.faults.harness import Harness, Missed
-from tests.faults.memories import FileWriter
 from tests.faults.processes import AFTER_WRITE, BEFORE_WRITE
 
 CURATE = ("curate", "own", "--apply", "--kinds", "statements")
@@ -14,11 +13,18 @@ POINTS = (BEFORE_WRITE, AFTER_WRITE)
 
 
 class Embedded(Harness):
-    """The server curates the memory `shared`, and the command line `own`, on one ledger."""
+    """The server curates the memory `shared`, and the command line `own`, on one ledger.
+
+    Those two arguments are the classes of their writers.
+    """
+
+    def __init__(self, folder, seed, *, shared, own, reading):
+        super().__init__(folder, seed, reading=reading)
+        self._shared = shared(seed, folder / "shared")
+        self._own = self.writers["own"] = own(seed + 1, folder / "own")
 
     def set_up(self):
-        self._own = self.writers["own"] = FileWriter(self.seed + 1, self.folder / "own.jsonl")
-        self.open(FileWriter(self.seed, self.folder / "shared.jsonl"), servers=1)
+        self.open(self._shared, servers=1)
         self._server = self.servers[0]
 
     def kill_server(self):
@@ -28,14 +34,14 @@ class Embedded(Harness):
 
     def kill_server_at_write(self):
         trap = self.trap("serve", point := self.random.choice(POINTS))
-        self._reach(self._server, self.writers["shared"], trap, point)
+        self._reach(self._server, self._shared, trap, point)
         self.crash(self._server, trap=trap)
         return point
 
     def fill_disk_of_server(self):
         point = self.random.choice((None, *POINTS))
         trap = self.trap("serve", point)
-        return self._fill_disk(self._server, self.writers["shared"], trap, point)
+        return self._fill_disk(self._server, self._shared, trap, point)
 
     def kill_curate(self):
         self._kill_curate(None)
@@ -57,6 +63,15 @@ class Embedded(Harness):
             self.complaints.append(f"Two runs at once exited with {statuses}.")
         return f"exit statuses {statuses}"
 
+    def sleep_curate(self):
+        self.clients.resting = True
+        self._own.add_subject()
+        command = self.mesh("curate", *CURATE, "--config", "hurried.toml")
+        done = self.sleep_mid_ballot("own", [command])
+        if status := command.finish():
+            self.complaints.append(f"`mesh curate` exited with {status} after a sleep.")
+        return done
+
     def _kill_curate(self, point):
         trap = self.trap("curate", point)
         with self._curating(1) as (command,):
@@ -68,7 +83,7 @@ class Embedded(Harness):
         """With no room, or room for half of the memory, so that a write of it is cut short."""
         share, seconds = self.random.choice((0, 0.5)), self.random.uniform(0.5, 2)
         self._reach(process, writer, trap, point)
-        with process.disk_full(room := int(share * writer.path.stat().st_size)):
+        with process.disk_full(room := int(share * writer.size())):
             trap.release()
             time.sleep(seconds)
         return f"{point or 'at a random moment'}, {room} bytes of room"
@@ -91,22 +106,23 @@ class Embedded(Harness):
         done = threading.Event()
 
         def write():
-            while not done.wait(0.5):
+            while not done.wait(1):
                 self._own.add_statement()
 
         (owner := threading.Thread(target=write)).start()
         try:
             commands = [self.mesh("curate", *CURATE) for _ in range(runs)]
             yield commands
+            self.clients.resting = True
             for command in commands:
                 if (status := command.finish()) not in (0, 1, -signal.SIGKILL):
                     self.complaints.append(f"`mesh curate` exited with {status}.")
             # The server holds the memory for a moment if it finishes the write that was cut short.
             rerun = self.mesh("curate", *CURATE)
-            if rerun.finish() and "Try again later" not in rerun.log.read_text()[-50:]:
+            if rerun.finish() and "Try again later" not in rerun.output[-50:]:
                 self.complaints.append(f"`mesh curate` failed after the fault; see {rerun.log}.")
             if rerun.finish():
-                self.command(*CURATE)
+                self.command(*CURATE, name="curate")
         finally:
             done.set()
             owner.join()

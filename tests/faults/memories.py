@@ -21,7 +21,8 @@ FACTS = ("Fears moths.", "Owns a kayak.", "Was born in Oslo.", "Cooks without sa
 def window(path):
     """A file's owner takes no lock, so a write during our final swap can be lost, as documented.
     This lock, which only the harness knows, keeps the writer out of that swap and nothing else."""
-    with path.with_name(f"{path.name}.window").open("a") as lock:
+    memory = path.parent if path.suffix == ".md" else path
+    with memory.with_name(f"{memory.name}.window").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
@@ -59,6 +60,9 @@ class Writer:
             if self._extras:
                 self._write(f"Person {self._subjects}", [self._extras.pop()])
 
+    def stamps(self):
+        """The memory's own account of the decisions, if it keeps one."""
+
     def _write(self, subject, texts):
         self.append(subject, texts)
         self.written.update((subject, text) for text in texts)
@@ -67,10 +71,14 @@ class Writer:
 class FileWriter(Writer):
     """Rewrites the whole file in place, as the reference memory server does."""
 
-    def __init__(self, seed, path):
+    def __init__(self, seed, stem):
         super().__init__(seed)
-        self.source = self.path = path
-        path.touch()
+        self.source = self.path = stem.with_suffix(".jsonl")
+        self.path.touch()
+
+    def size(self):
+        """Of the file that the next change rewrites."""
+        return self.path.stat().st_size
 
     def append(self, subject, texts):
         with window(self.path):
@@ -85,12 +93,35 @@ class FileWriter(Writer):
     def contents(self):
         return Counter((name, text) for name, notes in self._read().items() for text in notes)
 
-    def stamps(self):
-        return None
-
     def _read(self):
         records = map(json.loads, self.path.read_text().splitlines())
         return {record["name"]: record["observations"] for record in records}
+
+
+class MarkdownWriter(Writer):
+    """Appends bullets to a folder that has a file for each subject, as a coding agent does."""
+
+    def __init__(self, seed, folder):
+        super().__init__(seed)
+        self.source = folder
+        folder.mkdir()
+
+    def size(self):
+        return (self.source / f"Person {self._subjects}.md").stat().st_size
+
+    def append(self, subject, texts):
+        path = self.source / f"{subject}.md"
+        with window(path), path.open("a") as file:
+            # Without an owner, the same words in two files would be a pair for the jury.
+            head = "" if file.tell() else f"---\nuser_id: {subject}\n---\n"
+            file.write(head + "".join(f"- {text}\n" for text in texts))
+
+    def contents(self):
+        return Counter(
+            (path.stem, line.removeprefix("- "))
+            for path in self.source.glob("*.md")
+            for line in path.read_text().splitlines()[3:]
+        )
 
 
 class GraphWriter(Writer):

@@ -11,10 +11,10 @@ WORKERS = (("Ada", "Ben"), ("Ben", "Cy"), ("Cy", "Ada"))
 
 
 class Networked(Harness):
-    """`graph` is an empty Neo4j. Only the faults that kill it need its `server`."""
+    """`graph` is an empty Neo4j. Only the faults that kill or pause it need its `server`."""
 
-    def __init__(self, folder, seed, graph, server=None):
-        super().__init__(folder, seed)
+    def __init__(self, folder, seed, graph, server=None, *, reading):
+        super().__init__(folder, seed, reading=reading)
         self._graph, self._neo4j = graph, server
 
     def set_up(self):
@@ -55,6 +55,18 @@ class Networked(Harness):
 
     def kill_neo4j_at_write(self):
         return self._kill_at(self.random.choice((BEFORE_WRITE, AFTER_WRITE)), self._neo4j)
+
+    def pause_worker(self):
+        return self.pause(self.random.choice(self._workers))
+
+    def pause_redis(self):
+        return self.pause(self._redis)
+
+    def pause_postgres(self):
+        return self.pause(self._postgres, at_writes=True)
+
+    def pause_neo4j(self):
+        return self.pause(self._neo4j, at_writes=True)
 
     def _kill_some(self, processes):
         """One of them, or a time in five, all at once."""

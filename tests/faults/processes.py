@@ -1,7 +1,9 @@
-"""`mesh` processes that can be killed, started again, held at a trap, or denied the disk."""
+"""`mesh` processes that can be killed, started again, paused, trapped, or denied the disk."""
 
 import multiprocessing
+import os
 import resource
+import signal
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -24,7 +26,7 @@ def wait_for(what, condition, seconds=PATIENCE_SECONDS):
     while not (result := condition()):
         if time.monotonic() > give_up:
             raise Stuck(f"{what} took over {seconds} s")
-        time.sleep(0.05)
+        time.sleep(0.1)
     return result
 
 
@@ -42,6 +44,8 @@ class Mesh:
         self.log = folder / f"{name}.log"
         self._arguments = (arguments, environment | {"FAULT_ROLE": arguments[0]}, str(folder))
         self.process = None
+        self.output = ""
+        """The end of what this run printed."""
 
     def start(self):
         reading, writing = _forks.Pipe(duplex=False)
@@ -57,6 +61,7 @@ class Mesh:
             for line in lines:
                 with self.log.open("ab") as log:
                     log.write(line)
+                self.output = self.output[-2000:] + line.decode(errors="replace")
 
     @property
     def running(self):
@@ -72,6 +77,14 @@ class Mesh:
         if self.running:
             self.process.kill()
             self.finish()
+
+    @contextmanager
+    def paused(self):
+        os.kill(self.process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.process.pid, signal.SIGCONT)
 
     @contextmanager
     def disk_full(self, room):

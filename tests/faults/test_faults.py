@@ -8,28 +8,36 @@ import pytest
 from tests.conftest import required
 from tests.faults import checks
 from tests.faults.embedded import Embedded
-from tests.faults.memories import COPY, FULL
+from tests.faults.memories import COPY, FULL, FileWriter, MarkdownWriter
 from tests.faults.networked import Networked
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The harness needs prlimit.")
 
 
-def test_a_mesh_loses_nothing(tmp_path, neo4j):
-    kinds = ("server_before_write", "server_after_write", "worker", "redis", "postgres_at_write")
-    harness = Networked(tmp_path, 1, neo4j)
+def run(harness, *kinds):
+    harness.ballot_seconds, harness.thinking_seconds = 5, 0.05
+    harness.pause_seconds = ((0.2, 0.5),)
     with required():
-        evidence = harness.run({f"kill_{kind}": 1 for kind in kinds})
+        evidence = harness.run(kinds)
     assert checks.violations(evidence) == {}
     assert len(harness.faults) == len(kinds)
-    assert len(evidence.memories["shared"].stamps) >= len(kinds)
+    return evidence
+
+
+def test_a_mesh_loses_nothing(tmp_path, neo4j, neo4j_server):
+    kills = ("kill_server_after_write", "kill_worker", "kill_redis", "kill_postgres_at_write")
+    pauses = ("pause_worker", "pause_redis", "pause_postgres")
+    # A Neo4j that the tests were only pointed at is not theirs to pause.
+    pauses += ("pause_neo4j",) if neo4j_server else ()
+    harness = Networked(tmp_path, 1, neo4j, neo4j_server, reading=False)
+    evidence = run(harness, *kills, *pauses)
+    assert len(evidence.memories["shared"].stamps) >= 4
 
 
 def test_one_machine_loses_nothing_and_every_check_can_fail(tmp_path):
-    kinds = ("kill_curate_at_write", "fill_disk_of_server", "curate_twice_at_once")
-    harness = Embedded(tmp_path, 1)
-    evidence = harness.run(dict.fromkeys(kinds, 1))
-    assert checks.violations(evidence) == {}
-    assert len(harness.faults) == len(kinds)
+    harness = Embedded(tmp_path, 1, shared=FileWriter, own=MarkdownWriter, reading=True)
+    kinds = ("kill_curate_at_write", "fill_disk_of_server", "edit_ledger", "sleep_service")
+    evidence = run(harness, *kinds)
 
     assert {check for check, _ in HARMS} == set(checks.CHECKS)
     for check, harm in HARMS:
@@ -112,3 +120,34 @@ def edit_a_speech(evidence):
 @caught_by(checks.service_returns_by_itself)
 def stall(evidence):
     evidence.complaints.append("The return of service took too long.")
+
+
+@caught_by(checks.every_record_verifies)
+def spoil_an_index(evidence):
+    evidence.findings[0] = evidence.findings[0].model_copy(update={"valid": False})
+
+
+@caught_by(checks.no_edit_is_missed_or_built_on)
+def miss_an_edit(evidence):
+    evidence.forgeries.append("verify exited with 0.")
+
+
+@caught_by(checks.no_juror_pays_for_a_fault)
+def time_a_ballot_out(evidence):
+    first_event(evidence, "ballots_closed")[1]["data"]["missing"] = 1
+
+
+@caught_by(checks.no_juror_pays_for_a_fault)
+def keep_the_deadlines(evidence):
+    events = evidence.records[evidence.slept_through[0]]["events"]
+    events[:] = [each for each in events if each["type"] != "meeting_resumed"]
+
+
+@caught_by(checks.no_recorded_reading_is_paid_for_twice)
+def ask_again(evidence):
+    evidence.readings += [(*each[:3], "9999") for each in evidence.readings]
+
+
+@caught_by(checks.no_recorded_reading_is_paid_for_twice)
+def read_again_in_a_later_meeting(evidence):
+    evidence.meetings *= 2
