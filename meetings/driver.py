@@ -1,5 +1,6 @@
 """Driving one meeting: keeping its deadlines, and seeing it through to a signed record."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
@@ -17,6 +18,8 @@ from protocols.events import Adjourn, LodgeReading, Note, OpenReadings, Resume, 
 from protocols.motions import Motion
 from protocols.readings import Reading
 from protocols.state import MeetingState
+
+log = logging.getLogger(__name__)
 
 Action = Callable[[str], Awaitable[None]]
 """Work on the meeting with this id. It is called again after a crash, so it must be idempotent."""
@@ -60,6 +63,13 @@ async def drive(
     """
     async with lease(clerk.ledger, meeting_lease(meeting_id)):
         state = await clerk.state(meeting_id)
+        closed = update(MEETINGS).where(MEETINGS.c.id == meeting_id).values(closed=True)
+        if state.outcome and await _has_closed(clerk, meeting_id):
+            if await clerk.ledger.execute(closed.where(~MEETINGS.c.closed)):
+                log.warning(
+                    "The list of meetings was edited to reopen %s, and is mended.", meeting_id
+                )
+            return state
         if resume and not state.outcome:
             with suppress(Refusal):  # It ended just now.
                 await clerk.submit(meeting_id, None, Resume())
@@ -69,9 +79,14 @@ async def drive(
         if await unclosed(clerk.ledger, meeting_id):
             if close:
                 await close(meeting_id)
-            closed = update(MEETINGS).where(MEETINGS.c.id == meeting_id).values(closed=True)
             await clerk.extend(meeting_id, None, RecordClosed(), writes=[closed])
         return await clerk.state(meeting_id, fresh=False)
+
+
+async def _has_closed(clerk: Clerk, meeting_id: str) -> bool:
+    """By the chain: closing writes and signs, so the list of meetings cannot call for it again."""
+    _, events = await clerk.verified(meeting_id)
+    return any(each.type == RecordClosed.type for each in events)
 
 
 async def _keep_time(

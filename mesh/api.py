@@ -30,6 +30,7 @@ from mesh.settings import Settings, load_settings
 from mesh.views.audit_files import own_key, read_export, read_key
 from mesh.views.diff import with_diff
 from mesh.views.scan import ScanReport
+from protocols.errors import NotFound
 from protocols.model import Model
 
 P = ParamSpec("P")
@@ -140,7 +141,13 @@ async def verify_async(
         return LedgerFindings(valid=valid, records=records)
     if isinstance(target, str) and _MEETING_NAME.fullmatch(target) and not Path(target).is_file():
         async with _opened(config) as runtime:
-            meeting_id = await runtime.ledger.resolve(split_id(target)[0])
+            meeting_id = split_id(target)[0]
+            try:
+                meeting_id = await runtime.ledger.resolve(meeting_id)
+            except NotFound:
+                # One that was signed, and is no longer listed, has been deleted.
+                if meeting_id not in await runtime.ledger.register.heads():
+                    raise
             return await check_meeting(runtime.ledger, meeting_id, public_key)
     return await asyncio.to_thread(lambda: check_export(read_export(Path(target)), public_key()))
 

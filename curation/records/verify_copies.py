@@ -15,12 +15,13 @@ from meetings.chain import Event, stamp
 from meetings.driver import RecordClosed
 from meetings.ledger import MEETINGS
 from meetings.mirror import Mirror
-from meetings.tables import DecisionRow, table
+from meetings.notary import head_message, signed_by
+from meetings.tables import DecisionRow, SealRow, table
 from protocols.events import MeetingEnded
 from protocols.model import Json
 from protocols.state import MeetingState
 
-_DECISIONS, _HEALTH = table(DecisionRow), table(HealthRow)
+_DECISIONS, _HEALTH, _SEALS = table(DecisionRow), table(HealthRow), table(SealRow)
 _TIMES = ("at", "updated_at", "updatedAt", "boundAt", "appliedAt")
 _LAG = timedelta(minutes=5)
 """The first release dated a row a moment before its event, so those times are only near."""
@@ -31,6 +32,7 @@ class Copies:
     meeting: Json | None
     decisions: dict[str, Json]
     health: list[Json]
+    seals: list[Json]
 
 
 def read_copies(connection: Connection, meeting_id: str) -> Copies:
@@ -40,7 +42,9 @@ def read_copies(connection: Connection, meeting_id: str) -> Copies:
     meeting = rows(select(MEETINGS).where(MEETINGS.c.id == meeting_id))
     decisions = rows(select(_DECISIONS).where(_DECISIONS.c.meeting_id == meeting_id))
     health = rows(select(_HEALTH).where(_HEALTH.c.meeting_id == meeting_id).order_by(_HEALTH.c.id))
-    return Copies(meeting[0] if meeting else None, {row["id"]: row for row in decisions}, health)
+    seals = rows(select(_SEALS).where(_SEALS.c.meeting_id == meeting_id).order_by(_SEALS.c.seq))
+    by_id = {row["id"]: row for row in decisions}
+    return Copies(meeting[0] if meeting else None, by_id, health, seals)
 
 
 def faults(copies: Copies, events: Sequence[Event]) -> Iterator[str]:
@@ -63,6 +67,19 @@ def faults(copies: Copies, events: Sequence[Event]) -> Iterator[str]:
         else:
             yield from _decision_faults(row, decision)
     yield from _health_faults(copies.health, state, events)
+    yield from _seal_faults(copies.seals, events)
+
+
+def _seal_faults(seals: list[Json], events: Sequence[Event]) -> Iterator[str]:
+    """The last seal is the record's head, and is verified with it. These are the earlier heads."""
+    hashes = {each.seq: each.hash for each in events}
+    for seal in seals[:-1]:
+        seq, key = seal["seq"], seals[-1]["public_key"]
+        genuine = (seal["hash"], seal["public_key"]) == (hashes.get(seq), key) and signed_by(
+            key, seal["signature"], head_message(events[0].meeting_id, seq, seal["hash"])
+        )
+        if not genuine:
+            yield f"The ledger's seal of event {seq} was edited."
 
 
 def _meeting_faults(

@@ -19,6 +19,7 @@ from meetings.driver import RecordClosed
 from meetings.ledger import Ledger
 from meetings.marks import WORKER, event_mark
 from meetings.notary import Notary
+from meetings.record import signed_chain
 from meetings.register import Tampered
 from mesh.access.identity import Authenticator, Credentials
 from mesh.access.tokens import create_token
@@ -29,6 +30,7 @@ from protocols.errors import BadInput, Refusal
 from protocols.events import Adjourn, Join
 from tests.audit_kit import EMBEDDER, LONG, SHORT, ask, divided_meeting, mesh, mesh_json, studio
 from tests.curation_kit import convene, curate, jury, notes_in, write_memory
+from tests.faults.edits import garbled
 from tests.meeting_kit import spec
 
 RECORD_TABLES = ("meetings", "events", "seals", "decisions", "health", "register", "digests")
@@ -102,6 +104,25 @@ async def test_an_unsealed_meeting_is_never_signed_again(runtime, database, kiln
     assert notes_in(kiln)["Kiln"] == [LONG]
 
 
+async def test_a_meeting_listed_as_open_is_not_closed_again(runtime, database, kiln, caplog):
+    held = await curate(runtime, kiln)
+    record = await signed_chain(runtime.ledger, held.id)
+    database.execute("UPDATE meetings SET closed = 0")
+    await host(runtime, held.id)
+    assert await signed_chain(runtime.ledger, held.id) == record
+    assert f"edited to reopen {held.id}" in caplog.text
+    assert await problems(runtime) == []
+
+
+async def test_an_edit_of_an_earlier_seal_is_named(runtime, database, kiln):
+    await curate(runtime, kiln)
+    backup = backup_of(database)
+    for cell in ("hash", "public_key", "signature"):
+        database.execute(f"UPDATE seals SET {cell} = 'ab' WHERE seq = (SELECT min(seq) FROM seals)")
+        assert "seal of event" in (await problems(runtime))[0], cell
+        backup.backup(database)
+
+
 async def test_an_open_meeting_that_was_edited_goes_no_further(runtime, database, kiln):
     meeting_id = await convene(runtime, kiln, jury(), apply=False)
     database.execute("""UPDATE events SET data = replace(data, '"apply":false', '"apply":true')""")
@@ -138,6 +159,7 @@ async def test_a_meeting_deleted_whole_is_missed(runtime, database, kiln):
         database.execute(f"DELETE FROM {name}")
     async with next_command() as later:
         assert "It was deleted" in (await problems(later))[0]
+    assert "It was deleted" in (await mesh("audit", "verify", held.id)).output
     database.execute("DELETE FROM register")
     async with next_command() as later:
         assert "has lost what was signed" in (await problems(later))[0]
@@ -232,14 +254,7 @@ def spoil(database, chance):
         database.execute(f"DELETE FROM {name} WHERE {where}", [*keys.values()])
         return f"{name} {keys} deleted"
     place, column, kind, *_ = chance.choice(columns)
-    if isinstance(value := row[place], int):
-        value = 1 - value if kind == "BOOLEAN" else value + 1_000
-    elif value:
-        at = chance.choice([at for at, letter in enumerate(value) if letter.isalnum()] or [0])
-        other = ("01" if value[at].isdigit() else "ab").replace(value[at], "")[0]
-        value = value[:at] + other + value[at + 1 :]
-    else:
-        value = "x"
+    value = garbled(bool(row[place]) if kind == "BOOLEAN" else row[place], chance)
     database.execute(f'UPDATE {name} SET "{column}" = ? WHERE {where}', [value, *keys.values()])
     return f"{name} {keys} {column} = {value!r:.200}"
 
