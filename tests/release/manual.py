@@ -16,6 +16,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from pydantic import ValidationError
 
+from curation.evaluation.labels import _Row as LabelRow
 from curation.evaluation.pairs import read_pairs
 from mesh.operations import all_operations
 from mesh.operations.performing import Failure
@@ -63,7 +64,7 @@ def check_toml(text):
 def check_json(text):
     document = json.loads(text)
     assert is_client_settings(document) or is_accepted(document) or is_part_of_a_reply(document), (
-        "This is no client's settings, protocol, labelled pair, or arguments or reply of a tool."
+        "This is no client's settings, protocol, label, or arguments or reply of a tool."
     )
 
 
@@ -79,7 +80,7 @@ def is_client_settings(document):
 
 
 def is_accepted(document):
-    for model in (Protocol, Failure, *(each.arguments for each in all_operations())):
+    for model in (Protocol, Failure, LabelRow, *(each.arguments for each in all_operations())):
         with suppress(ValidationError, BadInput):
             model.model_validate(document)
             return True

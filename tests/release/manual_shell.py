@@ -115,7 +115,8 @@ class Shell:
 
     def _make(self, targets):
         """Run the demo's recipe, with the real local panel. Other targets need only exist."""
-        recipe = _succeed("make", "-sn", "-o", ".venv/product.installed", *targets)
+        installed = (f"--assume-old=.venv/{what}.installed" for what in ("product", "requirements"))
+        recipe = _succeed("make", "-sn", *installed, *targets)
         for line in recipe.splitlines() if targets == ["demo"] else ():
             program, *words = shlex.split(line)
             if Path(program).name == "mesh":

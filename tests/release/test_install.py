@@ -17,7 +17,7 @@ from tests.server_kit import MeshServer
 
 ROOT = Path(__file__).parents[2]
 UV = shutil.which("uv", path=Path(sys.executable).parent)
-SHORT, LONG = "The kiln is fired weekly.", "The kiln is fired weekly in the yard."
+SHORT, LONG = "The kiln is fired weekly.", "The kiln is fired weekly because orders are steady."
 
 pytestmark = pytest.mark.skipif(not UV, reason="needs uv beside Python; `make install` adds it")
 

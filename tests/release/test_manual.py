@@ -130,6 +130,7 @@ def test_a_page_works_as_written(page, follow):
         "```toml\n[meetings]\nmax_motion = 3\n```",
         '```json\n{"title": "Tidy", "purpose": "Tidy", "agenda": [], "aply": true}\n```',
         '```json\n{"next": [{"tool": "mesh_vote", "due": "soon"}]}\n```',
+        '```json\n{"class": "stale", "sure": true}\n```',
         "```python\nfrom mesh import absent\n```",
         "```\nmesh curate\n```",
         "<!-- not run: -->\n```sh\nunheard-of\n```",
