@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from sqlalchemy import URL
 
-from protocols.errors import BadInput
+from protocols.errors import BadInput, Unavailable
 
 
 class Seen(NamedTuple):
@@ -46,8 +46,9 @@ class Anchor:
     def write(self, seen: Seen) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=self.path.parent, delete=False) as draft:
-                json.dump(seen._asdict(), draft)
-            Path(draft.name).replace(self.path)
+            with tempfile.TemporaryDirectory(dir=self.path.parent) as folder:
+                draft = Path(folder, self.path.name)
+                draft.write_text(json.dumps(seen._asdict()), encoding="utf-8")
+                draft.replace(self.path)
         except OSError as error:
-            raise BadInput(f"Cannot write {self.path}: {error.strerror}.") from None
+            raise Unavailable(f"Cannot write {self.path}: {error.strerror}.") from None
