@@ -21,7 +21,10 @@ JuryOption = Annotated[
 ]
 KindsOption = Annotated[
     str | None,
-    typer.Option(help="Of statements, entities, vocabulary, links, noise, insights; with commas."),
+    typer.Option(
+        help="`all`, or any of statements, entities, vocabulary, links, noise, insights, claims "
+        "and rewrites, with commas."
+    ),
 ]
 MaxMotionsOption = Annotated[
     int | None, typer.Option(min=0, max=5000, help="Motions to try. Default: 200.")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from curation.kinds import KINDS
 from tests.cli_kit import mesh, mesh_json, start_mesh
 from tests.curation_kit import notes_in, write_memory
 from tests.provider_kit import ballot
@@ -157,3 +158,8 @@ def test_help_loads_no_heavy_library():
     assert "curate" in run.stdout
     heavy = {"litellm", "torch", "transformers", "onnxruntime", "numpy", "sqlalchemy", "fastapi"}
     assert not heavy & set(run.stderr.split())
+
+
+def test_help_names_every_kind_of_motion():
+    shown = mesh("curate", "--help").stdout
+    assert [kind for kind in KINDS if kind not in shown] == []
