@@ -7,12 +7,12 @@ outside the database shows that something is missing.
 import hashlib
 import json
 import os
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import URL
 
+from meetings.private_file import write_private
 from protocols.errors import BadInput, Unavailable
 
 
@@ -45,10 +45,6 @@ class Anchor:
 
     def write(self, seen: Seen) -> None:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.path.parent) as folder:
-                draft = Path(folder, self.path.name)
-                draft.write_text(json.dumps(seen._asdict()), encoding="utf-8")
-                draft.replace(self.path)
+            write_private(self.path, json.dumps(seen._asdict()).encode())
         except OSError as error:
             raise Unavailable(f"Cannot write {self.path}: {error.strerror}.") from None

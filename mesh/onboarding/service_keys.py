@@ -2,11 +2,11 @@
 
 import os
 import re
-import tempfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from agents.llm.families import KEY_VARIABLES
+from meetings.private_file import write_private
 from mesh.settings import Settings, user_file
 from protocols.errors import BadInput
 from protocols.saved_text import read_saved
@@ -46,11 +46,7 @@ def save_keys(settings: Settings) -> list[str]:
     values = _wanted(settings) | {"MESH_HOME": str(settings.home)}
     lines = [line for line in old if line.partition("=")[0].strip() not in values]
     lines += [_assignment(name, value) for name, value in sorted(values.items())]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A temporary file is private from its first byte, whatever the old file allowed.
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.write(os.fsencode("\n".join(lines) + "\n"))
-    Path(draft.name).replace(path)
+    write_private(path, os.fsencode("\n".join(lines) + "\n"))
     return [found[1] for line in lines if (found := re.match(r"\s*(\w+)=", line))]
 
 

@@ -21,3 +21,4 @@ def test_a_full_disk_is_an_outage_that_leaves_the_last_head_and_no_draft(tmp_pat
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert anchor.read() == first
     assert [*anchor.path.parent.iterdir()] == [anchor.path]
+    assert anchor.path.stat().st_mode & 0o777 == 0o600
